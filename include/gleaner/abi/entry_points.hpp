@@ -1,0 +1,64 @@
+// What code compiled with the plugin expects of the runtime. Any change here or to the descriptor format takes a new
+// version in GLEANER_ABI, so that stale object files fail to link.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#define GLEANER_ABI(name) "gleaner_abi1_" name
+
+namespace gleaner::abi {
+
+// Every cell's size and address are multiples of this.
+inline constexpr std::size_t granule = 16;
+
+// Up to here, each multiple of the granule is a size class, and a type may get a lane of its own.
+inline constexpr std::size_t largestLaneCell = 512;
+
+constexpr std::size_t laneCellSize(std::size_t size, bool endPointer) {
+  return (size + (endPointer ? 1 : 0) + granule - 1) / granule * granule;
+}
+
+// A thread's run of free cells for one type and size, in thread-local storage. The inline path is:
+//
+//     object = lane.cursor;  next = object + cellSize;  if (next > lane.limit) refill;  else lane.cursor = next;
+//
+// The collector may stop the thread at any instruction and set both fields to 0. That is safe because the cursor is
+// read first: either the test fails, or `object` is in a register, which keeps its cell.
+struct Lane {
+  std::uintptr_t cursor;
+  std::size_t cellSize;
+  std::uintptr_t limit;
+};
+
+// One for each descriptor in a module. The descriptor's text follows, ended by a zero byte.
+struct Site {
+  // The lane's offset from the thread pointer, or 0 until the type has one. On x86-64, glibc keeps the thread
+  // pointer itself at offsets 0 and 16, which reads as an empty lane.
+  std::atomic<std::ptrdiff_t> lane;
+  std::atomic<void*> type; // The runtime's record of the descriptor, or null before the first allocation.
+
+  const char* descriptor() const { return reinterpret_cast<const char*>(this + 1); }
+};
+
+static_assert(offsetof(Lane, cursor) == 0 && offsetof(Lane, limit) == 16);
+static_assert(offsetof(Site, lane) == 0 && sizeof(Site) == 16);
+
+// Runs before the constructors of each translation unit.
+void attach() asm(GLEANER_ABI("attach"));
+
+// operator new for a site. Words that the descriptor names come back zeroed.
+void* allocate(Site* site, std::size_t size) asm(GLEANER_ABI("allocate"));
+void* allocateAligned(Site* site, std::size_t size, std::size_t alignment) asm(GLEANER_ABI("allocate_aligned"));
+
+// The inline path's fallback, for exactly one element. The caller zeroes the words that the descriptor names.
+void* refill(Site* site) asm(GLEANER_ABI("refill"));
+
+// The same, for a caller with no landing pad: saving the registers here keeps the inline path free of spills.
+[[clang::preserve_most]] void* refillPreserving(Site* site) asm(GLEANER_ABI("refill_preserving"));
+
+// Stands in for libstdc++'s basic_string::_M_create, whose body the plugin sees only in some language modes.
+void* createString(Site* site, std::size_t& capacity, std::size_t oldCapacity) asm(GLEANER_ABI("create_string"));
+
+} // namespace gleaner::abi

@@ -1,0 +1,67 @@
+// Defines __COLLECTING and adds the passes in every job of the compiler. An ordinary plugin action does not run under
+// -E or on the IR that -save-temps feeds back, so this one takes the main action's place, edits the options, and then
+// runs the action that it displaced.
+#include <memory>
+
+#include "checks/messages.hpp"
+#include "clang/AST/ASTConsumer.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/FrontendTool/Utils.h"
+#include "clang/Lex/PreprocessorOptions.h"
+#include "emit/passes.hpp"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace gleaner {
+namespace {
+
+using namespace clang;
+
+// Clang has overwritten the requested action by now. Only the recorded command line still has it.
+bool restoreRequestedAction(CompilerInstance& compiler) {
+  const auto arguments = llvm::map_to_vector(compiler.getCodeGenOpts().CommandLineArgs,
+                                             [](const std::string& argument) { return argument.c_str(); });
+  if (arguments.empty()) {
+    checks::report(compiler.getDiagnostics(), {}, checks::message::noCommandLine);
+    return false;
+  }
+  CompilerInvocation requested;
+  if (!CompilerInvocation::CreateFromArgs(requested, arguments, compiler.getDiagnostics())) return false;
+  compiler.getFrontendOpts().ProgramAction = requested.getFrontendOpts().ProgramAction;
+  compiler.getFrontendOpts().ActionName = requested.getFrontendOpts().ActionName;
+  return true;
+}
+
+class BootAction : public PluginASTAction {
+public:
+  ActionType getActionType() override { return ReplaceAction; }
+  bool ParseArgs(const CompilerInstance&, const std::vector<std::string>&) override { return true; }
+
+protected:
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance&, StringRef) override { return nullptr; }
+
+  bool PrepareToExecuteAction(CompilerInstance& compiler) override {
+    if (!restoreRequestedAction(compiler)) return false;
+    compiler.getPreprocessorOpts().addMacroDef("__COLLECTING=1");
+    compiler.getCodeGenOpts().PassBuilderCallbacks.emplace_back(emit::registerPasses);
+    requested_ = CreateFrontendAction(compiler);
+    return requested_ && requested_->PrepareToExecute(compiler);
+  }
+
+  // Returning false skips this action's own run. The exit status comes from the count of errors.
+  bool BeginInvocation(CompilerInstance& compiler) override {
+    if (requested_->BeginSourceFile(compiler, getCurrentInput())) {
+      llvm::consumeError(requested_->Execute()); // As Clang's own driver of actions does.
+      requested_->EndSourceFile();
+    }
+    return false;
+  }
+
+private:
+  std::unique_ptr<FrontendAction> requested_;
+};
+
+const FrontendPluginRegistry::Add<BootAction> registration("gcboot", "sets up every job for Gleaner");
+
+} // namespace
+} // namespace gleaner

@@ -1,0 +1,62 @@
+#include "checks/no_collect.hpp"
+
+#include "analysis/attributes.hpp"
+#include "analysis/library_rules.hpp"
+#include "checks/messages.hpp"
+#include "clang/Basic/SourceManager.h"
+#include "clang/Sema/Sema.h"
+
+namespace gleaner::checks {
+
+using namespace clang;
+
+NoCollectCheck::Verdict NoCollectCheck::judge(QualType type) {
+  const RecordDecl* record = type->getAsRecordDecl();
+  if (!record || !record->isCompleteDefinition()) return {};
+  if (const auto [known, isNew] = verdicts_.try_emplace(record); !isNew) return known->second;
+  if (analysis::noCollectAttribute(*record)) return verdicts_[record] = {true, std::nullopt};
+  for (const analysis::HeldType& held : analysis::heldTypes(*record))
+    if (judge(held.type).forbidden) return verdicts_[record] = {true, held};
+  return {};
+}
+
+// A site inside a library's template is the fault of the line that instantiated it.
+SourceLocation NoCollectCheck::usersLocation(SourceLocation location) const {
+  const SourceManager& sources = sema_.getSourceManager();
+  if (!sources.isInSystemHeader(location)) return location;
+  for (const Sema::CodeSynthesisContext& context : llvm::reverse(sema_.CodeSynthesisContexts))
+    if (context.PointOfInstantiation.isValid() && !sources.isInSystemHeader(context.PointOfInstantiation))
+      return context.PointOfInstantiation;
+  return location;
+}
+
+void NoCollectCheck::check(const analysis::AllocationSite& site) {
+  QualType named = sema_.Context.getBaseElementType(site.element);
+  if (!judge(named).forbidden) return;
+
+  // Name what the user wrote rather than the container's node.
+  for (auto held = judge(named).through; held && analysis::isLibraryInternal(named); held = judge(named).through)
+    named = held->type;
+  QualType marked = named;
+  while (const auto held = judge(marked).through) marked = held->type;
+
+  const SourceLocation location = usersLocation(site.expression->getBeginLoc());
+  if (!reported_.emplace(location, named->getAsRecordDecl()).second) return;
+  report(sema_.getDiagnostics(), location, message::noCollect)
+      << named.getCanonicalType() << (marked != named) << marked.getCanonicalType();
+  explain(named);
+}
+
+void NoCollectCheck::explain(QualType type) {
+  while (const auto held = judge(type).through) {
+    if (!sema_.getSourceManager().isInSystemHeader(held->location))
+      report(sema_.getDiagnostics(), held->location, message::holds)
+          << type.getCanonicalType() << static_cast<int>(held->as) << held->type.getCanonicalType()
+          << (held->field ? held->field->getDeclName() : DeclarationName());
+    type = held->type;
+  }
+  report(sema_.getDiagnostics(), analysis::noCollectAttribute(*type->getAsRecordDecl())->getLocation(), message::marked)
+      << type.getCanonicalType();
+}
+
+} // namespace gleaner::checks

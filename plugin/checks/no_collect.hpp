@@ -1,0 +1,40 @@
+// The rule that a [[gc::no_collect]] type, and whatever holds one by value, stays off the collected heap.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "analysis/allocation_sites.hpp"
+#include "analysis/held_types.hpp"
+#include "llvm/ADT/DenseMap.h"
+
+namespace clang {
+class Sema;
+}
+
+namespace gleaner::checks {
+
+class NoCollectCheck {
+public:
+  explicit NoCollectCheck(clang::Sema& sema) : sema_(sema) {}
+
+  // Reports an error if the site breaks the rule.
+  void check(const analysis::AllocationSite& site);
+
+private:
+  struct Verdict {
+    bool forbidden = false;
+    std::optional<analysis::HeldType> through; // Empty where the record itself is marked.
+  };
+
+  Verdict judge(clang::QualType type);
+  clang::SourceLocation usersLocation(clang::SourceLocation location) const;
+  void explain(clang::QualType type);
+
+  clang::Sema& sema_;
+  llvm::DenseMap<const clang::RecordDecl*, Verdict> verdicts_;
+  std::set<std::pair<clang::SourceLocation, const clang::RecordDecl*>> reported_;
+};
+
+} // namespace gleaner::checks

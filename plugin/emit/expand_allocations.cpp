@@ -1,0 +1,63 @@
+#include "emit/allocator.hpp"
+#include "emit/inline_bump.hpp"
+#include "emit/passes.hpp"
+#include "emit/runtime_calls.hpp"
+#include "gleaner/abi/entry_points.hpp"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/Transforms/Scalar/DeadStoreElimination.h"
+#include "model/layout.hpp"
+
+namespace gleaner::emit {
+namespace {
+
+using namespace llvm;
+
+// A small block of constant size, such as a coroutine's frame, is described as one element so that it is inlined.
+std::string untypedDescriptor(const CallBase& call, const Allocator& allocator) {
+  const auto* size = dyn_cast<ConstantInt>(call.getArgOperand(0));
+  const bool isSmall = size && !size->isZero() && size->getZExtValue() < abi::largestLaneCell;
+  return model::writeDescriptor(
+      model::Layout::storage(isSmall ? size->getZExtValue() : 1),
+      {.isArray = true, .arrayOperator = allocator.arrayOperator, .nothrow = allocator.nothrow}, "untyped");
+}
+
+// Returns whether the allocation became inline.
+bool expand(CallBase& call, const Allocator& allocator) {
+  const std::string descriptor =
+      allocator.descriptor.empty() ? untypedDescriptor(call, allocator) : allocator.descriptor.str();
+  const Function& caller = *call.getFunction();
+  const bool wantsSpeed = !caller.hasOptNone() && !caller.hasMinSize();
+  if (wantsSpeed && !allocator.aligned && !allocator.nothrow && tryInlineBump(call, descriptor)) return true;
+
+  Value* site = siteFor(*call.getModule(), descriptor);
+  if (allocator.aligned)
+    callRuntimeInstead(call, GLEANER_ABI("allocate_aligned"), {site, call.getArgOperand(0), call.getArgOperand(1)});
+  else
+    callRuntimeInstead(call, GLEANER_ABI("allocate"), {site, call.getArgOperand(0)});
+  return false;
+}
+
+} // namespace
+
+PreservedAnalyses ExpandAllocations::run(Module& module, ModuleAnalysisManager& analyses) {
+  auto& functionAnalyses = analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager();
+  SetVector<Function*> withZeroing;
+  for (Function& function : make_early_inc_range(module)) {
+    const auto allocator = Allocator::recognise(function);
+    if (!allocator) continue;
+    for (CallBase* call : callsTo(function))
+      if (Function* caller = call->getFunction(); expand(*call, *allocator)) withZeroing.insert(caller);
+    if (function.use_empty()) {
+      functionAnalyses.clear(function, function.getName());
+      function.eraseFromParent();
+    }
+  }
+  for (Function* function : withZeroing) {
+    functionAnalyses.invalidate(*function, PreservedAnalyses::none());
+    DSEPass().run(*function, functionAnalyses);
+  }
+  return PreservedAnalyses::none();
+}
+
+} // namespace gleaner::emit

@@ -1,0 +1,65 @@
+#include <array>
+
+#include "emit/allocator.hpp"
+#include "emit/passes.hpp"
+#include "emit/runtime_calls.hpp"
+#include "gleaner/abi/entry_points.hpp"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+#include "model/layout.hpp"
+
+namespace gleaner::emit {
+namespace {
+
+using namespace llvm;
+
+// Tells LLVM what it knows of operator new by name: the call may go if its result is unused or only deleted.
+void makeRemovable(Function& function, const Allocator& allocator) {
+  const AllocFnKind kind = AllocFnKind::Alloc | AllocFnKind::Uninitialized;
+  function.addFnAttr(Attribute::getWithAllocKind(function.getContext(), kind));
+  function.addFnAttr("alloc-family", std::string(allocator.arrayOperator ? "_Znam" : "_Znwm") +
+                                         (allocator.aligned ? "St11align_val_t" : ""));
+  function.removeFnAttr(Attribute::NoBuiltin);
+  function.addRetAttr(Attribute::NoAlias);
+}
+
+// A string and a vector<char> share one allocator, so text is told from storage by the function that asks for it.
+void makeStringsPointerFree(Module& module) {
+  struct StringType {
+    const char* create;
+    std::uint64_t characterSize;
+    const char* name;
+  };
+  static constexpr std::array<StringType, 2> stringTypes{
+      {{"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_createERmm", 1, "std::string text"},
+       {"_ZNSt7__cxx1112basic_stringIwSt11char_traitsIwESaIwEE9_M_createERmm", 4, "std::wstring text"}}};
+
+  for (const StringType& type : stringTypes) {
+    Function* create = module.getFunction(type.create);
+    if (!create) continue;
+    const std::string descriptor =
+        model::writeDescriptor(model::Layout::numbers(type.characterSize), {.isArray = true}, type.name);
+    for (CallBase* call : callsTo(*create))
+      callRuntimeInstead(*call, GLEANER_ABI("create_string"),
+                         {siteFor(module, descriptor), call->getArgOperand(1), call->getArgOperand(2)});
+  }
+}
+
+// Also makes an object file that allocates nothing depend on the runtime and its version.
+void attachAtStartUp(Module& module) {
+  constexpr int beforeTheProgramsOwn = 100;
+  FunctionCallee attach = module.getOrInsertFunction(GLEANER_ABI("attach"), Type::getVoidTy(module.getContext()));
+  appendToGlobalCtors(module, cast<Function>(attach.getCallee()), beforeTheProgramsOwn);
+}
+
+} // namespace
+
+PreservedAnalyses PrepareAllocations::run(Module& module, ModuleAnalysisManager&) {
+  for (Function& function : module)
+    if (const auto allocator = Allocator::recognise(function); allocator && !allocator->descriptor.empty())
+      makeRemovable(function, *allocator);
+  makeStringsPointerFree(module);
+  attachAtStartUp(module);
+  return PreservedAnalyses::none();
+}
+
+} // namespace gleaner::emit

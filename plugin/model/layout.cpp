@@ -1,0 +1,115 @@
+#include "model/layout.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace gleaner::model {
+namespace {
+
+using abi::StepKind;
+
+// Extends `last` if `next` carries on where it stops.
+bool join(Step& last, const Step& next) {
+  if (last.kind != next.kind || last.kind == StepKind::repeat) return false;
+  if (last.stride != next.stride || next.offset != last.offset + last.count * last.stride) return false;
+  last.count += next.count;
+  return true;
+}
+
+Step repeated(const std::vector<Step>& body, std::uint64_t count, std::uint64_t stride) {
+  if (body.size() == 1 && body.front().kind != StepKind::repeat) {
+    const Step& only = body.front();
+    if (only.count * only.stride == stride) return {only.kind, only.offset, only.count * count, only.stride};
+    if (only.count == 1 && only.kind != StepKind::bytes) return {only.kind, only.offset, count, stride};
+  }
+  return {StepKind::repeat, 0, count, stride, body};
+}
+
+void makeAmbiguous(Step& step) {
+  if (step.kind == StepKind::pointer) step.kind = StepKind::unionWord;
+  for (Step& inner : step.body) makeAmbiguous(inner);
+}
+
+void writeSteps(std::string& text, const std::vector<Step>& steps) {
+  text += '[';
+  for (const Step& step : steps) {
+    if (&step != &steps.front()) text += ' ';
+    text += static_cast<char>(step.kind) + std::to_string(step.offset);
+    if (step.count > 1 || step.kind == StepKind::bytes) text += 'x' + std::to_string(step.count);
+    if (step.count > 1 && step.kind != StepKind::bytes) text += '+' + std::to_string(step.stride);
+    if (step.kind == StepKind::repeat) writeSteps(text, step.body);
+  }
+  text += ']';
+}
+
+} // namespace
+
+Layout Layout::numbers(std::uint64_t size) {
+  Layout layout;
+  layout.size_ = size;
+  return layout;
+}
+
+Layout Layout::pointer() {
+  Layout layout = numbers(abi::wordSize);
+  layout.steps_.push_back({StepKind::pointer});
+  return layout;
+}
+
+Layout Layout::storage(std::uint64_t size) {
+  Layout layout = numbers(size);
+  if (size > 0) layout.steps_.push_back({StepKind::bytes, 0, size, 1});
+  layout.arrayEnd_ = size;
+  return layout;
+}
+
+Layout Layout::arrayOf(const Layout& element, std::uint64_t count) {
+  Layout layout = numbers(element.size_ * count);
+  if (count > 0) layout.place(element, 0, count);
+  layout.arrayEnd_ = layout.size_;
+  return layout;
+}
+
+void Layout::append(Step step) {
+  if (steps_.empty() || !join(steps_.back(), step)) steps_.push_back(std::move(step));
+}
+
+void Layout::place(const Layout& member, std::uint64_t offset, std::uint64_t count) {
+  if (member.arrayEnd_)
+    arrayEnd_ = std::max(arrayEnd_.value_or(0), offset + (count - 1) * member.size_ + *member.arrayEnd_);
+  if (member.steps_.empty()) return;
+  for (Step step : count == 1 ? member.steps_ : std::vector{repeated(member.steps_, count, member.size_)}) {
+    step.offset += offset;
+    append(std::move(step));
+  }
+}
+
+void Layout::placeInUnion(const Layout& member) {
+  arrayEnd_ = std::max(arrayEnd_, member.arrayEnd_);
+  for (Step step : member.steps_) {
+    makeAmbiguous(step);
+    if (std::ranges::find(steps_, step) == steps_.end()) steps_.push_back(std::move(step));
+  }
+}
+
+void Layout::dropShortStorage() {
+  std::erase_if(steps_, [&](const Step& step) {
+    return step.kind == StepKind::bytes && step.count < std::min(abi::wordSize, size_);
+  });
+}
+
+std::string writeDescriptor(const Layout& element, const Request& request, std::string_view typeName) {
+  std::string text;
+  if (request.isArray || element.endsInArray()) text += static_cast<char>(abi::Flag::endPointer);
+  if (request.arrayOperator) text += static_cast<char>(abi::Flag::arrayOperator);
+  if (request.nothrow) text += static_cast<char>(abi::Flag::nothrow);
+  if (text.empty()) text = "-";
+  // A structure of nothing but zero-length arrays has size 0.
+  text += ' ' + std::to_string(std::max<std::uint64_t>(element.size(), 1)) + ' ' + std::to_string(request.cookie) + ' ';
+  writeSteps(text, element.steps());
+  text += ' ';
+  text += typeName;
+  return text;
+}
+
+} // namespace gleaner::model

@@ -1,0 +1,58 @@
+# Everything below the process's own entry points, which is what the unit tests link.
+add_library(gleaner_core OBJECT
+  base/options.cpp
+  base/report.cpp
+  collector/collector.cpp
+  collector/cycle.cpp
+  collector/mark_team.cpp
+  collector/marker.cpp
+  collector/pacer.cpp
+  collector/verifier.cpp
+  heap/free_blocks.cpp
+  heap/heap.cpp
+  heap/pointer_map.cpp
+  heap/space.cpp
+  heap/sweep.cpp
+  heap/thread_cache.cpp
+  heap/types.cpp
+  heap/written_pages.cpp
+  platform/linux/interrupt.cpp
+  platform/linux/memory.cpp
+  platform/linux/modules.cpp
+  platform/linux/sync.cpp
+  platform/linux/threads.cpp
+  platform/linux/write_tracker.cpp
+  platform/x86_64/cpu.cpp
+  roots/roots.cpp
+  roots/stopped_world.cpp
+  roots/threads.cpp)
+target_include_directories(gleaner_core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+# The other models of thread-local storage call into the loader, which allocates.
+target_compile_options(gleaner_core PUBLIC -ftls-model=initial-exec -fvisibility=hidden -fno-plt -march=x86-64-v2)
+
+add_library(gleaner_entry OBJECT
+  api/allocate.cpp
+  api/gc.cpp
+  api/release.cpp
+  api/runtime.cpp
+  api/sites.cpp
+  interpose/malloc.cpp
+  interpose/operator_new.cpp
+  interpose/threads.cpp)
+target_link_libraries(gleaner_entry PUBLIC gleaner_core)
+
+set(objects $<TARGET_OBJECTS:gleaner_core> $<TARGET_OBJECTS:gleaner_entry>)
+
+add_library(gleaner SHARED ${objects})
+target_include_directories(gleaner INTERFACE ${PROJECT_SOURCE_DIR}/include)
+# Lazy binding would call into the loader in the middle of a pause.
+target_link_options(gleaner PRIVATE LINKER:-z,now LINKER:-z,nodelete LINKER:-z,defs LINKER:--as-needed)
+
+# The archive holds a single object, so that a program gets all of the runtime or none of it.
+add_custom_command(OUTPUT runtime.o DEPENDS ${objects} COMMAND_EXPAND_LISTS
+  COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -o runtime.o "${objects}")
+add_library(gleaner_static STATIC runtime.o)
+set_target_properties(gleaner_static PROPERTIES OUTPUT_NAME gleaner LINKER_LANGUAGE CXX)
+add_dependencies(gleaner_static gleaner_core gleaner_entry)
+
+install(TARGETS gleaner gleaner_static DESTINATION lib)

@@ -1,0 +1,116 @@
+#include "api/allocate.hpp"
+
+#include <mutex>
+
+#include "base/saved_errno.hpp"
+#include "platform/cpu.hpp"
+
+namespace gleaner::api {
+namespace {
+
+using namespace heap;
+using roots::thisThread;
+
+// Lets the collector have its turn, and then claims from the heap, with a full collection if the heap is full.
+Address claim(std::size_t bytes, FunctionRef<Address()> take) {
+  const SavedErrno saved;
+  runtime.collector.beforeClaim(bytes);
+  // Twice, because other threads may use up what the first collection frees.
+  for (int collections = 0;; ++collections) {
+    if (const Address cell = takeUnstopped(take); cell || collections == 2) return cell;
+    runtime.collector.collect();
+  }
+}
+
+void countForStress() {
+  static constinit std::atomic<std::size_t> allocations = 0;
+  if (++allocations % runtime.options.stressPeriod == 0) runtime.collector.collectForStress();
+}
+
+// Under stress the lanes stay empty, so that every allocation comes here to be counted.
+[[gnu::noinline]] Address claimAndRefill(PoolId pool) {
+  if (!knowThisThread()) return 0;
+  Heap& heap = runtime.heap;
+  const bool isStressed = runtime.options.stressPeriod != 0;
+  if (isStressed) countForStress();
+  return claim(blockSize, [&]() -> Address {
+    ThreadCache& cache = thisThread.thread->cache;
+    while (true) {
+      if (const Address cell = isStressed ? cache.takeOneCell(heap.space, pool) : cache.startNextRun(heap.space, pool))
+        return cell;
+      const std::scoped_lock guard(heap.lock);
+      if (!cache.claimSpans(heap, pool)) return 0;
+    }
+  });
+}
+
+void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment) {
+  Heap& heap = runtime.heap;
+  if (size > heap.space.size() || (heap.limit != 0 && size > heap.limit)) return nullptr;
+  if (runtime.options.stressPeriod != 0) countForStress();
+  Address object = claim(size, [&]() -> Address {
+    const std::scoped_lock guard(heap.lock);
+    const BlockIndex head = heap.claimLarge(type, size, alignment);
+    if (!head) return 0;
+    if (type.id == Types::manual) heap.space.stateOf(heap.space.cellOf(head, 0)) = CellState::manual;
+    return heap.space.addressOfBlock(head);
+  });
+  if (object && !type.pointers.isEmpty()) heap.zeroLarge(heap.space.blockAt(object));
+  platform::keepVisible(object);
+  return pointerTo(object);
+}
+
+// A type that has taken this much from a shared pool gets one of its own.
+[[gnu::always_inline]] inline void warmUp(Type& type, SizeClass sizeClass) {
+  constexpr std::size_t hotGranules = 32 * kib / granule;
+  Relaxed<std::uint16_t>& heat = type.heat[sizeClass];
+  if (heat < hotGranules) {
+    heat.add(static_cast<std::uint16_t>(sizeClass + 1));
+  } else if (runtime.heap.pools.hasSpare()) {
+    const roots::NoStopping scope;
+    const std::scoped_lock guard(runtime.heap.lock);
+    runtime.heap.pools.giveOwnPool(type, sizeClass);
+  }
+}
+
+} // namespace
+
+Address refillLane(PoolId pool) {
+  roots::Thread* thread = thisThread.thread;
+  if (!thread || runtime.options.stressPeriod != 0) [[unlikely]]
+    return claimAndRefill(pool);
+  const Address cell = takeUnstopped([&] { return thread->cache.startNextRun(runtime.heap.space, pool); });
+  return cell ? cell : claimAndRefill(pool);
+}
+
+Address takeCellSlowly(Type& type, SizeClass sizeClass) {
+  if (!knowThisThread()) [[unlikely]]
+    return 0;
+  const std::size_t cellSize = cellSizeOf(sizeClass);
+  if (sizeClass < laneClassCount) {
+    const PoolId own = type.ownPool[sizeClass].load(std::memory_order_acquire);
+    if (!own)
+      warmUp(type, sizeClass);
+    else if (thisThread.thread->cache.isWarm(own, cellSize))
+      return takeFromLane(own);
+  }
+  const Address cell = takeFromLane(sharedPool(sizeClass));
+  if (cell) runtime.heap.space.typeNote(cell, cellSize) = type.id;
+  return cell;
+}
+
+void* allocateRarely(Type& type, std::size_t size, std::size_t alignment) {
+  if (!knowThisThread() || size > runtime.heap.space.size()) return nullptr;
+  size = std::max<std::size_t>(size + (type.endPointer ? 1 : 0), 1);
+  if (alignment > blockSize || roundUp(size, alignment) > largestCell) return allocateLarge(type, size, alignment);
+  // Spans begin on a block, so a cell is aligned as its size is.
+  SizeClass sizeClass = classOf(roundUp(size, alignment));
+  while ((cellSizeOf(sizeClass) & (alignment - 1)) != 0) ++sizeClass;
+  return type.id == Types::manual ? allocateManualInClass(sizeClass) : allocateInClass(type, sizeClass);
+}
+
+void* allocateManual(std::size_t size, std::size_t alignment) {
+  return knowThisThread() ? allocateRarely(runtime.heap.types[Types::manual], size, alignment) : nullptr;
+}
+
+} // namespace gleaner::api

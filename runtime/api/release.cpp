@@ -1,0 +1,38 @@
+#include "api/release.hpp"
+
+#include <mutex>
+
+#include "base/saved_errno.hpp"
+
+namespace gleaner::api {
+
+std::optional<heap::Cell> cellBeginningAt(const void* object, const char* function) {
+  const heap::Space& space = runtime.heap.space;
+  const Address address = addressOf(object);
+  const auto cell = space.contains(address) ? space.find(address) : std::nullopt;
+  if (cell && cell->begin == address) return cell;
+  const SavedErrno saved;
+  if (cell)
+    report("ignoring %s of %p, which points %zu bytes into a block", function, object, address - cell->begin);
+  else
+    report("ignoring %s of %p, which is not a block from new or malloc", function, object);
+  return {};
+}
+
+void releaseRarely(void* object) {
+  Address address = addressOf(object);
+  const auto cell = cellBeginningAt(object, "free or delete");
+  if (!cell) return;
+  heap::Heap& heap = runtime.heap;
+  const bool wasFreed = heap.space.stateOf(*cell) == heap::CellState::freed;
+  heap.markFreed(*cell);
+  if (!wasFreed && heap.space.block(cell->head).isLarge()) {
+    const SavedErrno saved;
+    const roots::NoStopping scope;
+    const std::scoped_lock guard(heap.lock);
+    heap.retireLarge(cell->head);
+  }
+  platform::keepVisible(address);
+}
+
+} // namespace gleaner::api

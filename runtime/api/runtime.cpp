@@ -1,0 +1,51 @@
+#include "api/runtime.hpp"
+
+#include <pthread.h>
+
+#include <cstdlib>
+#include <utility>
+
+#include "base/saved_errno.hpp"
+
+namespace gleaner::api {
+
+constinit Runtime runtime;
+
+namespace {
+
+// Far more than can be resident, so that large blocks find room between the others.
+std::size_t reservationSize() {
+  return std::min(std::max(64 * gib, 4 * platform::physicalMemory()), platform::addressSpaceLimit() / 2);
+}
+
+// The first allocation comes from the loader or a constructor, before there is a second thread.
+void setUpHeap() {
+  if (runtime.heap.space.size() != 0) return;
+  if (!runtime.heap.initialise(reservationSize())) fatal("cannot reserve addresses for the heap: is ulimit -v too low?");
+}
+
+[[gnu::constructor(101)]] void startAtLoad() { start(); }
+
+} // namespace
+
+void start() {
+  static constinit bool hasStarted = false;
+  if (std::exchange(hasStarted, true)) return;
+  const SavedErrno saved;
+  setUpHeap();
+  runtime.options = Options::read([](const char* name) { return secure_getenv(name); });
+  runtime.heap.limit = runtime.options.heapLimit;
+  platform::inspectThreadLibrary();
+  if (!knowThisThread()) fatal("out of memory at start-up");
+  pthread_atfork([] { runtime.collector.beforeFork(); }, [] { runtime.collector.afterForkInParent(); },
+                 [] { runtime.collector.afterForkInChild(); });
+  runtime.collector.start();
+}
+
+bool adoptThisThread(std::size_t stackSize) {
+  const SavedErrno saved;
+  setUpHeap();
+  return runtime.threads.addThisThread(stackSize);
+}
+
+} // namespace gleaner::api

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+
+namespace gleaner {
+
+// A field that threads read and write with no lock and no ordering. It costs what a plain field does.
+template <class T> class Relaxed {
+public:
+  constexpr Relaxed(T value = {}) : value_(value) {}
+  Relaxed(const Relaxed&) = delete;
+  Relaxed& operator=(const Relaxed&) = delete;
+
+  T get() const { return value_.load(std::memory_order_relaxed); }
+  operator T() const { return get(); }
+  Relaxed& operator=(T value) {
+    value_.store(value, std::memory_order_relaxed);
+    return *this;
+  }
+
+  // Not atomic: of two threads' additions, one may be lost.
+  void add(T amount) { *this = static_cast<T>(*this + amount); }
+  void subtract(T amount) { *this = static_cast<T>(*this - amount); }
+
+  T fetchOr(T bits) { return value_.fetch_or(bits, std::memory_order_relaxed); }
+
+private:
+  std::atomic<T> value_;
+};
+
+} // namespace gleaner

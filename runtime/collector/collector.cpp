@@ -1,0 +1,262 @@
+// A collection is one or more pauses, each of which does the same:
+//
+//   1. Stop the threads, and take back their runs of vacant cells.
+//   2. Queue the pages that were written since the last pause, and scan the roots.
+//   3. Mark, for as long as the pause is allowed.
+//   4. If nothing is left to mark, sweep, and plan the next collection. Otherwise the helpers carry on beside the
+//      program, and the first thread to need memory after they finish makes the next pause.
+//   5. Write-protect the chunks that hold old objects, and resume.
+//
+// One invariant makes that sound, with no barrier in the program: every marked object is queued, or lies on a written
+// page, or points only to marked objects. New objects start unmarked, and marks stay set after a collection. So a
+// young collection simply carries on from the last one, and a full one differs only in starting from clear marks.
+// Where the kernel does not track writes, every collection is full and takes a single pause.
+//
+// Locks are taken in this order: the fork gate, the loader's, the collector's, the threads', the heap's, the team's.
+#include "collector/collector.hpp"
+
+#include <mutex>
+#include <new>
+
+#include "base/saved_errno.hpp"
+#include "collector/verifier.hpp"
+#include "platform/modules.hpp"
+#include "roots/roots.hpp"
+
+namespace gleaner::collector {
+namespace {
+
+// While the helpers mark, the program looks in on them after allocating this much.
+constexpr std::size_t pollStep = 128 * kib;
+
+// Past the plan, it marks or waits for this long at each look, which holds it to less than the markers' speed.
+constexpr Duration slowDownPerStep = 250us;
+
+} // namespace
+
+void Collector::start() {
+  markers_ = options_.markers != 0 ? options_.markers : std::min<std::size_t>(platform::processorCount(), 16);
+  process_ = platform::processId();
+}
+
+void Collector::exclusively(FunctionRef<void()> body) {
+  if (roots::thisThread.isCollecting || platform::Mutex::holdsAll || process_ != platform::processId()) return;
+  const SavedErrno saved;
+  roots::thisThread.isCollecting = true;
+  if (wantsHelpers_) team_.recruit(markers_ - 1);
+  // The frames below this one hold the collector's own pointers, which are not roots.
+  platform::withRegistersOnStack([&](Address stackPointer) {
+    const std::scoped_lock noFork(gate_);
+    platform::withModulesLocked([&] {
+      const std::scoped_lock guard(lock_);
+      stackPointer_ = stackPointer;
+      body();
+    });
+  });
+  roots::thisThread.isCollecting = false;
+}
+
+void Collector::poll(std::size_t bytes) {
+  const auto isDue = [&] { return heap_.claimedBytes() + bytes > nextPoll_; };
+  if (team_.isIdle() || team_.helperCount() == 0)
+    exclusively([&] {
+      if (isDue()) advance(); // Unless another thread just did.
+    });
+  else if (heap_.claimedBytes() + bytes > slowDownAt_)
+    slowDown(bytes);
+}
+
+void Collector::slowDown(std::size_t bytes) {
+  if (platform::Mutex::holdsAll) return;
+  const Time deadline = Clock::now() + slowDownPerStep * static_cast<Duration::rep>(divideUp(bytes, pollStep));
+  if (const std::unique_lock guard(lock_, std::try_to_lock); guard)
+    team_.work(markers_, deadline);
+  else
+    team_.waitUntilIdle(deadline);
+}
+
+void Collector::advance() {
+  const bool startsInBackground = !isCollecting_ && plan_.startsInBackground;
+  if (!isCollecting_) begin(plan_.full);
+  if (team_.helperCount() == 0) {
+    pause({});
+  } else if (startsInBackground) {
+    pause(0us);
+  } else {
+    // A program that writes as fast as the helpers rescan would otherwise keep a collection from ever ending.
+    constexpr std::size_t patience = 4;
+    Duration allowance = Pacer::markTimeInPause;
+    for (std::size_t pauses = patience; pauses < cycle_.pauses; ++pauses) allowance += allowance / 4;
+    pause(allowance);
+  }
+}
+
+void Collector::collect() {
+  exclusively([&] {
+    finish();
+    begin(true);
+    finish();
+    team_.work(markers_, never);
+    plan_.keptBytes = 0;
+    tidy();
+  });
+}
+
+void Collector::collectForStress() {
+  exclusively([&] {
+    finish();
+    const std::size_t turn = statistics_.collections;
+    begin(turn % 7 == 0 || (plan_.full && statistics_.liveBytes > Pacer::leastBudget));
+    pause(turn % 2 == 0 && team_.helperCount() > 0 ? Allowance(0us) : Allowance());
+  });
+}
+
+void Collector::begin(bool full) {
+  team_.work(markers_, never); // Tidying, if it is still going on.
+  cycle_ = {};
+  cycle_.full = full || !heap_.writtenPages.isTracking();
+  cycle_.liveBytes = cycle_.full ? 0 : statistics_.liveBytes;
+  if (cycle_.full && !isSpareClear_) heap_.space.clearSpareMarks();
+  if (cycle_.full) isSpareClear_ = false;
+  isCollecting_ = true;
+}
+
+void Collector::finish() {
+  if (isCollecting_) pause({});
+}
+
+void Collector::pause(Allowance allowance) {
+  team_.work(markers_, never);
+  const Time start = Clock::now();
+  const Duration cpuAtStart = platform::threadCpuTime();
+  bool ended = false;
+  {
+    const roots::StoppedWorld world(threads_, stackPointer_);
+    const std::scoped_lock guard(heap_.lock);
+    ended = markInPause(world, allowance ? start + *allowance : never);
+    if (ended) {
+      sweepAndPlan(world);
+    } else {
+      heap_.writtenPages.protect();
+      team_.setSeats(std::max<std::size_t>(markers_ / 2, 1));
+      nextPoll_ = heap_.claimedBytes() + pollStep;
+    }
+  }
+  account(Clock::now() - start, platform::threadCpuTime() - cpuAtStart, ended);
+
+  if (!ended || !cycle_.full) return;
+  if (team_.helperCount() > 0)
+    team_.tidyInBackground();
+  else
+    tidy();
+}
+
+bool Collector::markInPause(const roots::StoppedWorld& world, Time deadline) {
+  heap::Space& space = heap_.space;
+  world.threads().forEach([&](roots::Thread& thread) { cycle_.unusedBytes += thread.cache.retire(space); });
+
+  Marker& marker = team_.leader();
+  const bool startsAfresh = cycle_.full && cycle_.pauses == 0;
+  cycle_.faultedPages += heap_.writtenPages.takeWritten([&](Range written) {
+    if (!startsAfresh) marker.addRescan(written, &heap::Chunk::scannable);
+  });
+  if (startsAfresh) {
+    space.beginFullMarking();
+    if (options_.verify) forgetStrays(heap_);
+    if (!space.chunks().empty()) marker.addRescan(space.rangeOfChunks(0, space.chunks().size()), &heap::Chunk::manual);
+  }
+  roots::forEachRoot(world, space.range(), [&](Range range) { marker.scanRoot(range); });
+
+  marker.isInPause = true;
+  const bool ended = team_.work(markers_, heap_.writtenPages.isTracking() ? deadline : never);
+  marker.isInPause = false;
+  return ended;
+}
+
+void Collector::sweepAndPlan(const roots::StoppedWorld& world) {
+  const bool isStressed = options_.stressPeriod != 0;
+  if (options_.verify) verifyMarks(heap_, world);
+  if (isStressed) poisonUnmarked(heap_, cycle_.full);
+  heap_.sweep(cycle_.full);
+
+  const MarkTeam::Totals totals = team_.takeTotals();
+  const std::size_t claimed = heap_.claimedBytes();
+  const std::size_t claimedInCycle = claimed - std::exchange(claimedAtLastEnd_, claimed);
+  cycle_.liveBytes += totals.markedBytes;
+  cycle_.markTime = totals.time;
+  cycle_.allocatedBytes = claimedInCycle - std::min(claimedInCycle, cycle_.unusedBytes);
+  cycle_.tracked = heap_.writtenPages.isTracking();
+  plan_ = pacer_.update(cycle_, {options_.growthPercent, heap_.limit});
+
+  heap_.freeBlocks.rank(plan_.footprint);
+  if (options_.tracking && (plan_.track || isStressed))
+    heap_.writtenPages.startTracking();
+  else
+    heap_.writtenPages.stopTracking();
+  heap_.writtenPages.protect(heap_.freeBlocks.nursery(plan_.budget));
+
+  nextPoll_ = claimed + plan_.budget;
+  slowDownAt_ = claimed + plan_.slowDownAt;
+  wantsHelpers_ = plan_.wantsHelpers || isStressed;
+  isCollecting_ = false;
+}
+
+void Collector::account(Duration pauseTime, Duration cpuTime, bool ended) {
+  ++cycle_.pauses;
+  cycle_.longestPause = std::max(cycle_.longestPause, pauseTime);
+  cycle_.longestPauseCpu = std::max(cycle_.longestPauseCpu, cpuTime);
+  statistics_.pauseTime += pauseTime;
+  statistics_.longestPause = std::max(statistics_.longestPause, pauseTime);
+  if (!ended) return;
+  ++statistics_.collections;
+  if (cycle_.full) ++statistics_.fullCollections;
+  statistics_.liveBytes = cycle_.liveBytes;
+  statistics_.unusedBytes += cycle_.unusedBytes;
+  if (options_.log) logCycle(statistics_.collections, cycle_, heap_.freeBlocks.residentBytes());
+}
+
+// What follows a full collection and needs no pause. No other can begin meanwhile, so no thread is stopped here.
+void Collector::tidy() {
+  heap_.space.clearSpareMarks();
+  isSpareClear_ = true;
+  const auto releaseOrMend = [&] {
+    const std::scoped_lock guard(heap_.lock);
+    return heap_.freeBlocks.releaseSome(plan_.keptBytes) || heap_.writtenPages.mendSome();
+  };
+  while (releaseOrMend()) {}
+}
+
+Statistics Collector::statistics() {
+  const std::scoped_lock guard(lock_);
+  return statistics_;
+}
+
+void Collector::beforeFork() {
+  gate_.close();
+  lock_.lock();
+  threads_.lock.lock();
+  heap_.lock.lock();
+  platform::Mutex::holdsAll = true;
+}
+
+void Collector::afterForkInParent() {
+  platform::Mutex::holdsAll = false;
+  heap_.lock.unlock();
+  threads_.lock.unlock();
+  lock_.unlock();
+  gate_.reopen();
+}
+
+// The child has no helpers and no tracking. It drops the collection under way; with nothing tracked, its next is full.
+void Collector::afterForkInChild() {
+  new (&team_) MarkTeam(heap_, options_.verify, tidyFor, this);
+  heap_.space.abandonMarking();
+  heap_.writtenPages.stopTracking();
+  threads_.keepOnlyThisThread();
+  isSpareClear_ = false;
+  isCollecting_ = false;
+  process_ = platform::processId();
+  afterForkInParent();
+}
+
+} // namespace gleaner::collector

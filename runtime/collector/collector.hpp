@@ -1,0 +1,77 @@
+// Runs collections. collector.cpp tells the whole cycle.
+#pragma once
+
+#include "base/options.hpp"
+#include "collector/cycle.hpp"
+#include "collector/fork_gate.hpp"
+#include "collector/mark_team.hpp"
+#include "roots/stopped_world.hpp"
+
+namespace gleaner::collector {
+
+class Collector {
+public:
+  constexpr Collector(heap::Heap& heap, roots::Threads& threads, const Options& options)
+      : heap_(heap), threads_(threads), options_(options), team_(heap, options.verify, tidyFor, this) {}
+
+  // Until this is called, nothing is collected.
+  void start();
+
+  // Call before claiming about `bytes` from the heap. May begin, help or end a collection.
+  void beforeClaim(std::size_t bytes) {
+    if (heap_.claimedBytes() + bytes > nextPoll_) [[unlikely]]
+      poll(bytes);
+  }
+
+  // A full collection from start to end, after which all spare memory goes back to the system.
+  void collect();
+
+  // For GLEANER_STRESS: ends the collection under way and begins another, of each kind in turn.
+  void collectForStress();
+
+  Statistics statistics();
+
+  void beforeFork();
+  void afterForkInParent();
+  void afterForkInChild();
+
+private:
+  // How long a pause may mark before it leaves the rest to the helpers.
+  using Allowance = std::optional<Duration>;
+
+  void exclusively(FunctionRef<void()> body);
+  void poll(std::size_t bytes);
+  void slowDown(std::size_t bytes);
+  void advance();
+  void begin(bool full);
+  void finish();
+  void pause(Allowance allowance);
+  bool markInPause(const roots::StoppedWorld& world, Time deadline);
+  void sweepAndPlan(const roots::StoppedWorld& world);
+  void account(Duration pauseTime, Duration cpuTime, bool ended);
+  void tidy();
+  static void tidyFor(void* collector) { static_cast<Collector*>(collector)->tidy(); }
+
+  heap::Heap& heap_;
+  roots::Threads& threads_;
+  const Options& options_;
+  MarkTeam team_;
+  ForkGate gate_;
+  std::size_t markers_ = 1;
+  Relaxed<pid_t> process_; // 0 before start(). A child of vfork shares this memory but not the threads.
+
+  // In terms of Heap::claimedBytes().
+  Relaxed<std::size_t> nextPoll_ = Pacer::firstPlan.budget, slowDownAt_;
+  Relaxed<bool> isCollecting_, wantsHelpers_;
+
+  platform::Mutex lock_; // Guards the rest, and makes its holder the team's leader.
+  Pacer pacer_;
+  Plan plan_ = Pacer::firstPlan;
+  Cycle cycle_;
+  Statistics statistics_;
+  std::size_t claimedAtLastEnd_ = 0;
+  Address stackPointer_ = 0;
+  bool isSpareClear_ = true; // The spare side of the marks. Belongs to whoever tidies, while the team is not idle.
+};
+
+} // namespace gleaner::collector

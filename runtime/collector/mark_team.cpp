@@ -1,0 +1,150 @@
+#include "collector/mark_team.hpp"
+
+#include <mutex>
+#include <utility>
+
+#include "platform/threads.hpp"
+
+namespace gleaner::collector {
+namespace {
+
+// Most young collections end before a helper could wake.
+constexpr Duration soloTime = 150us;
+// A marker that ran out of work usually gets more within one step of another's.
+constexpr Duration spinTime = 40us;
+constexpr Duration helperIdleLife = 1s;
+constexpr std::size_t keptStackBytes = 256 * kib;
+
+} // namespace
+
+void MarkTeam::recruit(std::size_t count) {
+  for (std::size_t present = helpers_; present < count; present = helpers_) {
+    if (!helpers_.compare_exchange_strong(present, present + 1) || platform::startHelperThread(runHelper, this)) continue;
+    --helpers_;
+    return;
+  }
+}
+
+void* MarkTeam::runHelper(void* team) {
+  static_cast<MarkTeam*>(team)->help();
+  return nullptr;
+}
+
+void MarkTeam::help() {
+  Marker marker(heap_, notesStrays_);
+  for (bool isNeeded = true; isNeeded;) {
+    const platform::Event::Ticket ticket = forHelpers_.ticket();
+    if (join(marker)) {
+      takePart(marker, Time::min(), never);
+      continue;
+    }
+    marker.work.tasks.trimTo(keptStackBytes);
+    ++waiting_;
+    isNeeded = forHelpers_.wait(ticket, isIdle() ? 0us : spinTime, Clock::now() + helperIdleLife);
+    --waiting_;
+  }
+  marker.releaseMemory();
+  --helpers_;
+}
+
+void MarkTeam::countParts() {
+  hasOffer_ = !offered_.empty() || wantsTidy_;
+  parts_ = working_ + (hasOffer_ ? 1 : 0);
+}
+
+bool MarkTeam::join(Marker& marker) {
+  std::unique_lock guard(lock_);
+  if (!hasOffer_ && marker.work.empty()) return false;
+  ++working_;
+  offered_.moveAllTo(marker.work);
+  const bool tidies = std::exchange(wantsTidy_, false);
+  countParts();
+  guard.unlock();
+  if (tidies) tidy_(owner_);
+  return true;
+}
+
+void MarkTeam::takePart(Marker& marker, Time shareFrom, Time deadline) {
+  const Time start = Clock::now();
+  Time now = start;
+  while (!marker.work.empty() && now < deadline) {
+    const std::size_t parts = parts_;
+    if (now >= shareFrom && parts < seats_ && waiting_ > 0 && !hasOffer_ && marker.work.isWorthSharing()) {
+      share(marker);
+      continue;
+    }
+    marker.step(parts == 1);
+    now = Clock::now();
+  }
+  leave(marker, now - start);
+}
+
+void MarkTeam::share(Marker& marker) {
+  {
+    const std::scoped_lock guard(lock_);
+    marker.work.moveHalfTo(offered_);
+    countParts();
+  }
+  forLeader_.notify();
+  forHelpers_.notify();
+}
+
+void MarkTeam::leave(Marker& marker, Duration time) {
+  const bool handsOver = !marker.work.empty();
+  {
+    const std::scoped_lock guard(lock_);
+    marker.work.moveAllTo(offered_);
+    marker.postponed.moveTo(postponed_, marker.postponed.size());
+    totals_.markedBytes += std::exchange(marker.markedBytes, 0);
+    totals_.time += time;
+    --working_;
+    countParts();
+  }
+  if (isIdle()) forLeader_.notify();
+  if (handsOver) forHelpers_.notify();
+}
+
+bool MarkTeam::work(std::size_t seats, Time deadline) {
+  seats_ = seats;
+  const Time shareFrom = Clock::now() + soloTime;
+  while (true) {
+    const platform::Event::Ticket ticket = forLeader_.ticket();
+    if (leader_.isInPause) {
+      const std::scoped_lock guard(lock_);
+      postponed_.moveTo(leader_.work.tasks, postponed_.size());
+    }
+    if (join(leader_)) {
+      takePart(leader_, shareFrom, deadline);
+    } else if (!isIdle()) {
+      ++waiting_;
+      forLeader_.wait(ticket, spinTime, deadline);
+      --waiting_;
+    }
+    if (isIdle() && (postponed_.empty() || !leader_.isInPause)) return true;
+    if (Clock::now() >= deadline) return false;
+  }
+}
+
+void MarkTeam::waitUntilIdle(Time deadline) {
+  platform::Event::Ticket ticket = forLeader_.ticket();
+  while (!isIdle() && forLeader_.wait(ticket, 0us, deadline)) ticket = forLeader_.ticket();
+}
+
+void MarkTeam::tidyInBackground() {
+  {
+    const std::scoped_lock guard(lock_);
+    wantsTidy_ = true;
+    countParts();
+  }
+  forHelpers_.notify();
+}
+
+MarkTeam::Totals MarkTeam::takeTotals() {
+  const std::scoped_lock guard(lock_);
+  leader_.work.tasks.trimTo(keptStackBytes);
+  offered_.tasks.trimTo(keptStackBytes);
+  totals_.markedBytes += std::exchange(leader_.markedBytes, 0);
+  return std::exchange(totals_, {});
+}
+
+} // namespace gleaner::collector

@@ -1,0 +1,63 @@
+// When to collect, and how. This is arithmetic on what the last collections measured; it never sees the heap.
+// docs/performance.md explains the model to users.
+#pragma once
+
+#include <cstddef>
+
+#include "base/address.hpp"
+#include "base/time.hpp"
+
+namespace gleaner::collector {
+
+struct Measurements {
+  bool full = false;
+  bool tracked = false;           // Whether writes were being tracked when it ended.
+  std::size_t liveBytes = 0;      // All that is marked. After a young collection, that includes old garbage.
+  std::size_t allocatedBytes = 0; // Since the collection before.
+  std::size_t unusedBytes = 0;    // Claimed by threads and given back.
+  std::size_t faultedPages = 0;
+  Duration markTime{}; // Summed over the markers.
+};
+
+struct Plan {
+  bool full = true;
+  bool track = false;
+  bool wantsHelpers = false;
+  bool startsInBackground = false; // The marking is not expected to fit in a pause.
+  std::size_t budget = 0;          // Bytes to allocate before the collection begins,
+  std::size_t slowDownAt = 0;      // and before the program has to help it.
+  std::size_t footprint = 0;       // Memory that the heap may grow to instead of filling crowded chunks.
+  std::size_t keptBytes = 0;       // Memory beyond this goes back to the system.
+};
+
+class Pacer {
+public:
+  static constexpr std::size_t leastBudget = 4 * mib;
+
+  // A pause that marks for longer hands the rest to the helpers.
+  static constexpr Duration markTimeInPause = 600us;
+
+  struct Settings {
+    std::size_t growthPercent = 0;
+    std::size_t heapLimit = 0; // Or 0 for none.
+  };
+
+  static constexpr Plan firstPlan{.budget = leastBudget, .slowDownAt = leastBudget, .footprint = leastBudget};
+
+  Plan update(const Measurements& last, const Settings& settings);
+
+  // The size that the heap may reach before its garbage must be gone.
+  static std::size_t goalFor(std::size_t liveBytes, const Settings& settings);
+
+private:
+  bool shouldTrack(const Measurements& last, std::size_t headroom);
+
+  std::size_t liveAfterFull_ = 0;
+  std::size_t keptBytes_ = 0;
+  Duration fullMarkTime_{}, youngMarkTime_{};
+  double trackingDebt_ = 0;        // What tracking has lately cost beyond full collections, in full collections.
+  std::size_t untrackedLeft_ = 0;  // Collections until tracking gets another try,
+  std::size_t untrackedSpell_ = 4; // and how many that will be the next time.
+};
+
+} // namespace gleaner::collector

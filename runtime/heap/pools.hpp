@@ -1,0 +1,55 @@
+// A pool is the spans of one size class that may take the same objects. Each thread has a lane for each pool.
+#pragma once
+
+#include <array>
+
+#include "heap/types.hpp"
+
+namespace gleaner::heap {
+
+// Each class has a shared pool, in which a note gives each cell's type, and a manual one. A type that is allocated
+// often gets a pool of its own while they last, and with it the inline path. Each pool costs every thread 24 bytes.
+inline constexpr PoolId firstOwnPool = 2 * classCount;
+inline constexpr PoolId poolCount = firstOwnPool + 256;
+inline constexpr PoolId noPool = UINT16_MAX;
+
+constexpr PoolId sharedPool(SizeClass sizeClass) { return static_cast<PoolId>(sizeClass); }
+constexpr PoolId manualPool(SizeClass sizeClass) { return static_cast<PoolId>(classCount + sizeClass); }
+
+struct Pool {
+  TypeId type = 0;
+  std::uint8_t sizeClass = 0;
+  BlockIndex first = 0, last = 0; // The spans that have vacant cells and that no thread has claimed.
+};
+
+// Guarded by the heap's lock.
+class Pools {
+public:
+  void initialise() {
+    for (SizeClass sizeClass = 0; sizeClass < classCount; ++sizeClass) {
+      pools_[sharedPool(sizeClass)] = {Types::mixedTypes, static_cast<std::uint8_t>(sizeClass)};
+      pools_[manualPool(sizeClass)] = {Types::manual, static_cast<std::uint8_t>(sizeClass)};
+    }
+    count_ = firstOwnPool;
+  }
+
+  Pool& operator[](PoolId id) { return pools_[id]; }
+  bool hasSpare() const { return count_ < poolCount; }
+
+  void giveOwnPool(Type& type, SizeClass sizeClass) {
+    if (type.ownPool[sizeClass] != 0 || !hasSpare()) return;
+    pools_[count_] = {type.id, static_cast<std::uint8_t>(sizeClass)};
+    type.ownPool[sizeClass] = count_;
+    count_.add(1);
+  }
+
+  void clearLists() {
+    for (PoolId id = 0; id < count_; ++id) pools_[id].first = pools_[id].last = 0;
+  }
+
+private:
+  std::array<Pool, poolCount> pools_{};
+  Relaxed<PoolId> count_;
+};
+
+} // namespace gleaner::heap

@@ -1,0 +1,53 @@
+// Sweeping reads only the table of blocks. Dead objects are never touched: the allocator finds their cells by their
+// missing marks.
+#include <cstring>
+
+#include "heap/heap.hpp"
+
+namespace gleaner::heap {
+
+void Heap::sweep(bool full) {
+  space.settleMarks();
+  retiredBytes_ = 0;
+  for (std::size_t index = 0; index < space.chunks().size(); ++index)
+    if (full || space.chunks()[index].unswept) sweepChunk(index);
+}
+
+void Heap::sweepChunk(std::size_t index) {
+  // A span with less room is left alone until more of it dies: its runs would be too short to repay the search.
+  constexpr std::size_t leastVacantShare = 8;
+  Chunk& chunk = space.chunks()[index];
+  chunk.unswept = false;
+  chunk.reusable = 0;
+  chunk.reusableBytes = 0;
+  forEachBit(~chunk.free, [&](std::size_t bit) {
+    const auto head = static_cast<BlockIndex>(index * blocksPerChunk + bit);
+    const Block& block = space.block(head);
+    if (block.span <= 0) return;
+    if (block.markedCells[space.settledSide()] == 0) {
+      releaseSpan(head);
+    } else if (const std::size_t vacant = space.vacantBytesIn(head); vacant * leastVacantShare >= block.spanBytes()) {
+      chunk.reusable |= bitAt(bit);
+      chunk.reusableBytes += static_cast<std::uint32_t>(vacant);
+    }
+  });
+}
+
+void Heap::releaseSpan(BlockIndex head) {
+  Block& block = space.block(head);
+  const auto blocks = static_cast<std::size_t>(block.span);
+  if (block.type != Types::discarded) {
+    usedBytes_.subtract(block.spanBytes());
+  } else if (const Range range = space.rangeOfBlocks(head, blocks); !platform::discard(range)) {
+    // The pages count as zero from here on, but a use after free may have written to them.
+    std::memset(pointerTo(range.begin), 0, range.size());
+  }
+  block.cellCount.store(0, std::memory_order_relaxed);
+  for (std::size_t distance = 0; distance < blocks; ++distance) {
+    space.block(head + distance).span = 0;
+    if (!block.isLarge()) space.block(head + distance).hasFreed = block.hasFreed.get();
+  }
+  freeBlocks.give(head, blocks);
+}
+
+} // namespace gleaner::heap

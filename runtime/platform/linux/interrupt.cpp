@@ -1,0 +1,69 @@
+// The interrupt is signal 33, which glibc keeps for telling every thread of a change of user id. That makes it the one
+// signal that no program can block, wait for or handle through the C library (nptl(7)), and that gdb passes in
+// silence. glibc sends it with tgkill and we queue it with a value, so each can tell its own from the other's.
+#include "platform/interrupt.hpp"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+
+#include "base/report.hpp"
+#include "base/saved_errno.hpp"
+
+namespace gleaner::platform {
+namespace {
+
+constexpr int interruptSignal = 33;
+
+using SignalHandler = void (*)(int, siginfo_t*, void*);
+
+// glibc's sigaction refuses this signal, so this is the kernel's own structure.
+struct KernelAction {
+  SignalHandler handler;
+  unsigned long flags;
+  void (*restorer)();
+  std::uint64_t mask;
+};
+
+constinit std::atomic<void (*)()> ourHandler = nullptr;
+constinit std::atomic<SignalHandler> glibcHandler = nullptr;
+
+void onSignal(int number, siginfo_t* info, void* context) {
+  const SavedErrno saved;
+  if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == &ourHandler)
+    ourHandler.load()();
+  else if (const SignalHandler next = glibcHandler)
+    next(number, info, context);
+}
+
+} // namespace
+
+void installInterruptHandler(void (*handler)()) {
+  ourHandler = handler;
+  KernelAction current{};
+  syscall(SYS_rt_sigaction, interruptSignal, nullptr, &current, sizeof current.mask);
+  if (current.handler == onSignal) return;
+  // glibc installs its handler once, before the process's second thread starts. Ours inherits its way of returning.
+  if (!current.restorer) fatal("cannot stop a thread that the C library did not start");
+  glibcHandler = current.handler;
+  const KernelAction ours{onSignal, current.flags & ~static_cast<unsigned long>(SA_ONSTACK), current.restorer,
+                          ~std::uint64_t{0}};
+  if (syscall(SYS_rt_sigaction, interruptSignal, &ours, nullptr, sizeof ours.mask) != 0)
+    fatal("cannot install the handler that stops threads (errno %d)", errno);
+}
+
+Delivery interrupt(pid_t thread) {
+  const SavedErrno saved;
+  siginfo_t info{};
+  info.si_signo = interruptSignal;
+  info.si_code = SI_QUEUE;
+  info.si_value.sival_ptr = &ourHandler;
+  if (syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, interruptSignal, &info) == 0) return Delivery::sent;
+  if (errno == ESRCH) return Delivery::threadEnded;
+  if (errno == EAGAIN) return Delivery::tryAgain;
+  fatal("cannot signal thread %d to stop it (errno %d)", thread, errno);
+}
+
+} // namespace gleaner::platform

@@ -1,0 +1,105 @@
+#include "platform/memory.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include <array>
+#include <span>
+
+namespace gleaner::platform {
+namespace {
+
+constexpr int madviseCollapse = 25; // Linux 6.1; glibc 2.36 has no name for it.
+
+Address addressOrZero(const void* result) { return result == MAP_FAILED ? 0 : addressOf(result); }
+
+Address map(std::size_t size, int protection, int flags) {
+  return addressOrZero(mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0));
+}
+
+bool advise(Range range, int advice) { return madvise(pointerTo(range.begin), range.size(), advice) == 0; }
+
+// Reads the "begin-end " that opens each line of /proc/self/maps, one character at a time.
+class MapsParser {
+public:
+  // Gives a mapping when a character completes its addresses.
+  std::optional<Range> feed(char character) {
+    if (character == '\n') {
+      *this = {};
+    } else if (field_ < bounds_.size() && (character == '-' || character == ' ')) {
+      if (++field_ == bounds_.size()) return Range{bounds_[0], bounds_[1]};
+    } else if (field_ < bounds_.size()) {
+      bounds_[field_] = bounds_[field_] * 16 + (character <= '9' ? character - '0' : character - 'a' + 10);
+    }
+    return {};
+  }
+
+private:
+  std::array<Address, 2> bounds_{};
+  std::size_t field_ = 0;
+};
+
+} // namespace
+
+Address reserve(std::size_t size) {
+  // Without MAP_NORESERVE, so that commit() is subject to the kernel's check for absurd requests.
+  const Address mapped = map(size + hugePageSize, PROT_NONE, 0);
+  if (!mapped) return 0;
+  const Address begin = roundUp(mapped, hugePageSize);
+  unmap({mapped, begin});
+  unmap({begin + size, mapped + size + hugePageSize});
+  return begin;
+}
+
+bool commit(Range range) { return mprotect(pointerTo(range.begin), range.size(), PROT_READ | PROT_WRITE) == 0; }
+
+Address mapZeroes(std::size_t size) {
+  const Address begin = map(size, PROT_READ | PROT_WRITE, MAP_NORESERVE);
+  // Where huge pages are the default, the first byte written to each table would cost 2 MB.
+  if (begin) advise({begin, begin + size}, MADV_NOHUGEPAGE);
+  return begin;
+}
+
+Address remap(Range range, std::size_t size) {
+  return addressOrZero(mremap(pointerTo(range.begin), range.size(), size, MREMAP_MAYMOVE));
+}
+
+void unmap(Range range) {
+  if (!range.empty()) munmap(pointerTo(range.begin), range.size());
+}
+
+bool discard(Range range) { return advise(range, MADV_DONTNEED); }
+void preferHugePages(Range range) { advise(range, MADV_HUGEPAGE); }
+void collapseToHugePages(Range range) { advise(range, madviseCollapse); }
+
+std::size_t physicalMemory() {
+  struct sysinfo system{};
+  sysinfo(&system);
+  return (system.totalram + system.totalswap) * system.mem_unit;
+}
+
+std::size_t addressSpaceLimit() {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  return limit.rlim_cur;
+}
+
+// Raw system calls, because the C library's open, read and close are cancellation points.
+std::optional<Range> mappingAround(Address address) {
+  const long file = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return {};
+  std::optional<Range> found;
+  MapsParser parser;
+  std::array<char, kib> buffer{};
+  for (long size = 0; !found && (size = syscall(SYS_read, file, buffer.data(), buffer.size())) > 0;)
+    for (const char character : std::span(buffer).first(size))
+      if (const auto mapping = parser.feed(character); mapping && mapping->contains(address)) found = mapping;
+  syscall(SYS_close, file);
+  return found;
+}
+
+} // namespace gleaner::platform

@@ -1,0 +1,89 @@
+#include "platform/threads.hpp"
+
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <ctime>
+
+#include "platform/modules.hpp"
+
+namespace gleaner::platform {
+namespace {
+
+// The static thread-local variables lie just below the thread pointer, and struct pthread just above.
+constinit std::size_t storageSize = 0; // Both together.
+constinit std::size_t recordSize = 0;
+constinit decltype(&pthread_create) createThread = nullptr;
+
+} // namespace
+
+void inspectThreadLibrary() {
+  // glibc exports these two for sanitizers and debuggers.
+  using GetStorageSize = void (*)(std::size_t* size, std::size_t* alignment);
+  std::size_t alignment = 0;
+  reinterpret_cast<GetStorageSize>(hiddenSymbol("_dl_get_tls_static_info"))(&storageSize, &alignment);
+  recordSize = *static_cast<const std::uint32_t*>(hiddenSymbol("_thread_db_sizeof_pthread"));
+  createThread = GLEANER_NEXT(pthread_create);
+}
+
+std::size_t processorCount() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
+}
+
+Duration threadCpuTime() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * 1s + time.tv_nsec * 1ns;
+}
+
+pid_t processId() { return getpid(); }
+pid_t threadId() { return gettid(); }
+
+bool startHelperThread(void* (*run)(void*), void* argument) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  // The program's thread-local variables come out of this size.
+  pthread_attr_setstacksize(&attributes, 256 * kib + storageSize);
+  sigset_t all;
+  sigfillset(&all);
+  pthread_t thread{};
+  const bool started = pthread_attr_setsigmask_np(&attributes, &all) == 0 &&
+                       createThread(&thread, &attributes, run, argument) == 0;
+  pthread_attr_destroy(&attributes);
+  return started;
+}
+
+Range threadLocalStorage(Address threadPointer) {
+  return {threadPointer + recordSize - storageSize, threadPointer + recordSize};
+}
+
+Range mainStack() {
+  // The kernel puts AT_RANDOM's bytes above the arrays of arguments and variables, and maps nothing else within the
+  // stack's limit below them.
+  const Address top = roundDown(getauxval(AT_RANDOM), wordSize);
+  rlimit limit{};
+  getrlimit(RLIMIT_STACK, &limit);
+  constexpr std::size_t leastGapBelowStack = 128 * mib;
+  return {top - std::min<std::size_t>(limit.rlim_cur, leastGapBelowStack), top};
+}
+
+void Lifeline::tieToThisThread() {
+  pthread_mutexattr_t attributes;
+  pthread_mutexattr_init(&attributes);
+  pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+  mutex_ = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_init(&mutex_, &attributes);
+  pthread_mutex_lock(&mutex_);
+}
+
+// Reads the robust mutex's futex word, since trying to lock it would change its owner.
+bool Lifeline::isCut() { return (std::atomic_ref(mutex_.__data.__lock).load() & FUTEX_OWNER_DIED) != 0; }
+
+} // namespace gleaner::platform

@@ -1,0 +1,41 @@
+// Pages from the operating system. Ranges are page-aligned.
+#pragma once
+
+#include <optional>
+
+#include "base/address.hpp"
+
+namespace gleaner::platform {
+
+inline constexpr std::size_t pageSize = 4 * kib;
+inline constexpr std::size_t hugePageSize = 2 * mib;
+
+// Addresses with no memory behind them, aligned to a huge page. Returns 0 on failure.
+Address reserve(std::size_t size);
+
+// Makes reserved addresses usable. Fails where the system would refuse malloc.
+[[nodiscard]] bool commit(Range range);
+
+// Zeroes that take memory only once they are written. Returns 0 on failure.
+Address mapZeroes(std::size_t size);
+
+// Resizes a range from mapZeroes, which may move. Returns 0 on failure.
+Address remap(Range range, std::size_t size);
+
+void unmap(Range range);
+
+// Gives the memory back, and leaves zeroes. Fails, with nothing changed, for pages that the program has locked.
+bool discard(Range range);
+
+void preferHugePages(Range range);
+
+// Joins small pages into huge ones now, where the kernel can.
+void collapseToHugePages(Range range);
+
+std::size_t physicalMemory();
+std::size_t addressSpaceLimit();
+
+// The mapping that holds an address. Slow, but takes no lock.
+std::optional<Range> mappingAround(Address address);
+
+} // namespace gleaner::platform

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <type_traits>
+
+#include "base/report.hpp"
+#include "platform/memory.hpp"
+
+namespace gleaner::platform {
+
+// A vector that takes its memory straight from the system, for use where malloc is out of bounds. It has no
+// destructor, because other threads may go on collecting while the process exits.
+template <class T> class PageVector {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+public:
+  PageVector() = default;
+  PageVector(const PageVector&) = delete;
+  PageVector& operator=(const PageVector&) = delete;
+
+  T* begin() const { return items_; }
+  T* end() const { return items_ + size_; }
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  T& operator[](std::size_t index) const { return items_[index]; }
+  T& back() const { return items_[size_ - 1]; }
+
+  void push(T item) {
+    makeRoomFor(1);
+    items_[size_++] = item;
+  }
+  T pop() { return items_[--size_]; }
+  void clear() { size_ = 0; }
+
+  // Moves the oldest `count` items onto another vector. The newest fill the gap, so this does not keep the order.
+  void moveTo(PageVector& other, std::size_t count) {
+    other.makeRoomFor(count);
+    other.setEnd(std::copy_n(items_, count, other.end()));
+    const std::size_t refill = std::min(count, size_ - count);
+    std::copy_n(end() - refill, refill, items_);
+    size_ -= count;
+  }
+
+  // After this, a hot loop may write up to `count` items from end() on, and then call setEnd.
+  void makeRoomFor(std::size_t count) {
+    if ((size_ + count) * sizeof(T) > mappedBytes_) [[unlikely]]
+      grow(count);
+  }
+  void setEnd(const T* end) { size_ = end - items_; }
+
+  // Gives back the memory beyond the first `bytes`. The vector must be empty.
+  void trimTo(std::size_t bytes) {
+    if (mappedBytes_ > bytes) discard({mapping().begin + bytes, mapping().end});
+  }
+
+  void release() {
+    unmap(mapping());
+    items_ = nullptr;
+    size_ = mappedBytes_ = 0;
+  }
+
+private:
+  Range mapping() const { return {addressOf(items_), addressOf(items_) + mappedBytes_}; }
+
+  [[gnu::noinline]] void grow(std::size_t count) {
+    const std::size_t bytes = roundUp((2 * size_ + count + count / 2) * sizeof(T), pageSize);
+    const Address moved = items_ ? remap(mapping(), bytes) : mapZeroes(bytes);
+    if (!moved) fatal("the system refused %zu bytes for the collector's own tables", bytes);
+    items_ = pointerTo<T>(moved);
+    mappedBytes_ = bytes;
+  }
+
+  T* items_ = nullptr;
+  std::size_t size_ = 0, mappedBytes_ = 0;
+};
+
+} // namespace gleaner::platform

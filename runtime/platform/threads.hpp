@@ -1,0 +1,42 @@
+// Threads, as the system and the C library see them.
+#pragma once
+
+#include <pthread.h>
+#include <sys/types.h>
+
+#include "base/address.hpp"
+#include "base/time.hpp"
+
+namespace gleaner::platform {
+
+// Call at start-up, before the rest. It uses dlsym, which must not be called from inside malloc.
+void inspectThreadLibrary();
+
+// The processors that this process may run on.
+std::size_t processorCount();
+
+Duration threadCpuTime();
+pid_t processId();
+pid_t threadId();
+
+// Starts a detached thread that takes none of the program's signals and is not a root. Allocates.
+bool startHelperThread(void* (*run)(void*), void* argument);
+
+// A thread's static thread-local variables and the C library's record of it, which holds its pthread keys.
+Range threadLocalStorage(Address threadPointer);
+
+// The addresses that the main thread's stack may grow into, with the environment at the top.
+Range mainStack();
+
+// Tells other threads when its owner has ended. The kernel cuts it after the thread's very last instruction, whereas
+// any destructor that the runtime could register would be followed by others that still allocate.
+class Lifeline {
+public:
+  void tieToThisThread();
+  bool isCut();
+
+private:
+  pthread_mutex_t mutex_;
+};
+
+} // namespace gleaner::platform

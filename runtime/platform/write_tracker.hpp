@@ -1,0 +1,45 @@
+// Asks the kernel which pages have been written, by anyone: the program, a library, or a system call. A protected page
+// stays writable. Its first write costs a fault of about a microsecond, which the kernel resolves by itself.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/address.hpp"
+#include "base/function_ref.hpp"
+
+namespace gleaner::platform {
+
+class WriteTracker {
+public:
+  // Fails on kernels before 6.7, and under a system-call filter.
+  [[nodiscard]] bool start(Range range);
+
+  // Also for a child after fork, where the inherited descriptors would act on the parent's pages.
+  void stop();
+
+  // These two fail if tracking was lost, as when the program closes every descriptor.
+  [[nodiscard]] bool protect(Range range) const;
+  // Reports the pages written since they were protected, and protects them again.
+  [[nodiscard]] bool takeWritten(Range range, FunctionRef<void(Range)> visit) const;
+
+  // Only saves faults: the pages then count as written.
+  void unprotect(Range range) const;
+
+private:
+  // The program may close a descriptor and open something else under its number.
+  class File {
+  public:
+    bool adopt(long number);
+    void close();
+    int numberIfOurs() const;
+
+  private:
+    int number_ = -1;
+    dev_t device_ = 0;
+    ino_t inode_ = 0;
+  };
+
+  File faults_, pagemap_;
+};
+
+} // namespace gleaner::platform

@@ -1,0 +1,28 @@
+#include "platform/cpu.hpp"
+
+#include <emmintrin.h>
+
+#include <array>
+
+namespace gleaner::platform {
+
+// setjmp would not do: glibc scrambles rbp. A register that this function changes first is saved by its prologue,
+// which is higher on the stack.
+[[gnu::noinline]] void withRegistersOnStack(FunctionRef<void(Address)> body) {
+  std::array<Address, 6> saved{};
+  asm volatile("mov %%rbx, 0(%0)\n\t"
+               "mov %%rbp, 8(%0)\n\t"
+               "mov %%r12, 16(%0)\n\t"
+               "mov %%r13, 24(%0)\n\t"
+               "mov %%r14, 32(%0)\n\t"
+               "mov %%r15, 40(%0)"
+               :
+               : "a"(saved.data())
+               : "memory");
+  body(addressOf(saved.data()));
+  asm volatile("" : : "r"(saved.data()) : "memory"); // Keeps the frame until `body` returns.
+}
+
+void relaxWhileSpinning() { _mm_pause(); }
+
+} // namespace gleaner::platform

@@ -1,0 +1,65 @@
+// The program's threads. Each is known from its start, or from its first call into the heap, to its last instruction.
+#pragma once
+
+#include <atomic>
+
+#include "heap/thread_cache.hpp"
+#include "platform/arena.hpp"
+#include "platform/sync.hpp"
+#include "platform/threads.hpp"
+
+namespace gleaner::roots {
+
+struct Thread {
+  explicit Thread(heap::Lanes& lanes) : cache(lanes) {}
+
+  Thread* next = nullptr;
+  pid_t id = 0;
+  platform::Lifeline lifeline;
+  Address threadPointer = 0;
+  Range stack; // The top is exact. The bottom may be too high, which makes finding the roots slower.
+
+  std::atomic<Address> stoppedAt = 0; // Its stack pointer while it is stopped, or 0.
+  bool isSignalled = false, hasEnded = false; // The collector's notes.
+
+  heap::ThreadCache cache;
+};
+
+// What each thread keeps for itself, where the inline path and the signal handler can reach it.
+struct ThreadLocals {
+  heap::Lanes lanes;
+  Thread* thread;
+  Relaxed<bool> isBusy, isAskedToStop; // See NoStopping.
+  bool isCollecting;                   // What the collector's own calls to the C library allocate starts no collection.
+};
+
+[[gnu::visibility("hidden")]] extern constinit thread_local ThreadLocals thisThread;
+
+class Threads {
+public:
+  constexpr Threads() = default;
+
+  // Adds the calling thread, whose stack has at least `stackSize` bytes. Fails if memory runs out.
+  [[nodiscard]] bool addThisThread(std::size_t stackSize);
+
+  // The rest needs the lock, which the collector holds for the whole of a pause.
+  platform::Mutex lock;
+
+  template <class Visit> void forEach(Visit visit) const {
+    for (Thread* thread = first_; thread; thread = thread->next) visit(*thread);
+  }
+  std::size_t count() const { return count_; }
+
+  void removeEnded();
+
+  // In the child of a fork.
+  void keepOnlyThisThread();
+
+private:
+  Thread* first_ = nullptr;
+  Thread* spare_ = nullptr;
+  std::size_t count_ = 0, countAfterRemoval_ = 0;
+  platform::Arena arena_;
+};
+
+} // namespace gleaner::roots
