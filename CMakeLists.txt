@@ -45,6 +45,6 @@ install(DIRECTORY include/gleaner DESTINATION include)
 
 if(BUILD_TESTING)
   enable_testing()
-#  add_subdirectory(test)
+  add_subdirectory(test)
 #  add_subdirectory(bench)
 endif()

@@ -32,6 +32,10 @@ public:
   }
   void HandleCXXStaticMemberVarInstantiation(VarDecl* variable) override { process(*variable); }
 
+  void InstantiationRequested(const ValueDecl* decl) override {
+    if (const auto* function = dyn_cast<FunctionDecl>(decl); function && unit_) unit_->noCollect.noteRequest(*function);
+  }
+
   // These are announced before their class is complete, and are not emitted until the end.
   void HandleInlineFunctionDefinition(FunctionDecl* function) override { postponed_.push_back(function); }
   void CompletedImplicitDefinition(const FunctionDecl* function) override {

@@ -36,10 +36,10 @@ SmallVector<QualType> typesThatSize(const FieldDecl& field) {
       if (element->isCharType() || element->isStdByteType()) addSizeofOperands(array.getSizeExpr(), found);
     }
     auto instance = part.getAs<TemplateSpecializationTypeLoc>();
-    if (!instance && part.getPrefix())
-      instance = part.getPrefix().getAsTypeLoc().getAs<TemplateSpecializationTypeLoc>(); // aligned_storage<...>::type
+    if (const TypeLoc scope = part.getPrefix().getAsTypeLoc(); scope && !instance) // aligned_storage<...>::type
+      instance = scope.getAs<TemplateSpecializationTypeLoc>();
     const TemplateDecl* name = instance ? instance.getTypePtr()->getTemplateName().getAsTemplateDecl() : nullptr;
-    if (name && name->getIdentifier() && name->getName().starts_with("aligned_storage") &&
+    if (name && name->getIdentifier() && name->getName().starts_with("aligned_storage") && instance.getNumArgs() > 0 &&
         instance.getArgLoc(0).getArgument().getKind() == TemplateArgument::Expression)
       addSizeofOperands(instance.getArgLoc(0).getSourceExpression(), found);
     if (part.getType()->isPointerType() || part.getType()->isReferenceType()) break;

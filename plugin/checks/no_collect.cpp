@@ -20,13 +20,29 @@ NoCollectCheck::Verdict NoCollectCheck::judge(QualType type) {
   return {};
 }
 
-// A site inside a library's template is the fault of the line that instantiated it.
-SourceLocation NoCollectCheck::usersLocation(SourceLocation location) const {
-  const SourceManager& sources = sema_.getSourceManager();
-  if (!sources.isInSystemHeader(location)) return location;
+const FunctionDecl* NoCollectCheck::functionBeingInstantiated() const {
   for (const Sema::CodeSynthesisContext& context : llvm::reverse(sema_.CodeSynthesisContexts))
-    if (context.PointOfInstantiation.isValid() && !sources.isInSystemHeader(context.PointOfInstantiation))
-      return context.PointOfInstantiation;
+    if (const auto* function = dyn_cast_or_null<FunctionDecl>(context.Entity);
+        function && context.Kind == Sema::CodeSynthesisContext::TemplateInstantiation)
+      return function;
+  return nullptr;
+}
+
+void NoCollectCheck::noteRequest(const FunctionDecl& function) {
+  if (!sema_.CodeSynthesisContexts.empty())
+    requests_.try_emplace(&function, functionBeingInstantiated(), sema_.CodeSynthesisContexts.front().PointOfInstantiation);
+}
+
+// A site inside a library's template is the fault of the line that led to its instantiation.
+SourceLocation NoCollectCheck::usersLocation(SourceLocation location) const {
+  const auto isUsers = [&](SourceLocation at) { return at.isValid() && !sema_.getSourceManager().isInSystemHeader(at); };
+  if (isUsers(location)) return location;
+  for (const FunctionDecl* function = functionBeingInstantiated(); function;) {
+    if (isUsers(function->getPointOfInstantiation())) return function->getPointOfInstantiation();
+    const Request request = requests_.lookup(function);
+    if (!request.by && isUsers(request.outermost)) return request.outermost;
+    function = request.by;
+  }
   return location;
 }
 
@@ -56,7 +72,7 @@ void NoCollectCheck::explain(QualType type) {
     type = held->type;
   }
   report(sema_.getDiagnostics(), analysis::noCollectAttribute(*type->getAsRecordDecl())->getLocation(), message::marked)
-      << type.getCanonicalType();
+      << type.getCanonicalType().getUnqualifiedType();
 }
 
 } // namespace gleaner::checks

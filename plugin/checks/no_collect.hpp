@@ -19,6 +19,9 @@ class NoCollectCheck {
 public:
   explicit NoCollectCheck(clang::Sema& sema) : sema_(sema) {}
 
+  // Call when Sema first asks for a function to be instantiated, which may happen long before it is.
+  void noteRequest(const clang::FunctionDecl& function);
+
   // Reports an error if the site breaks the rule.
   void check(const analysis::AllocationSite& site);
 
@@ -28,12 +31,19 @@ private:
     std::optional<analysis::HeldType> through; // Empty where the record itself is marked.
   };
 
+  struct Request {
+    const clang::FunctionDecl* by; // The instantiation that made it, or null.
+    clang::SourceLocation outermost;
+  };
+
+  const clang::FunctionDecl* functionBeingInstantiated() const;
   Verdict judge(clang::QualType type);
   clang::SourceLocation usersLocation(clang::SourceLocation location) const;
   void explain(clang::QualType type);
 
   clang::Sema& sema_;
   llvm::DenseMap<const clang::RecordDecl*, Verdict> verdicts_;
+  llvm::DenseMap<const clang::FunctionDecl*, Request> requests_;
   std::set<std::pair<clang::SourceLocation, const clang::RecordDecl*>> reported_;
 };
 

@@ -4,6 +4,8 @@
 #include "emit/passes.hpp"
 #include "emit/runtime_calls.hpp"
 #include "gleaner/abi/entry_points.hpp"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "model/layout.hpp"
 
@@ -44,6 +46,23 @@ void makeStringsPointerFree(Module& module) {
   }
 }
 
+// libstdc++'s default memory resource ends in a jump to operator new. The runtime would see a caller outside the
+// library, and give manual memory. So memory_resource::allocate calls operator new itself for that resource.
+void collectDefaultResource(Module& module) {
+  Function* allocate = module.getFunction("_ZNSt3pmr15memory_resource8allocateEmm");
+  if (!allocate || allocate->isDeclaration()) return;
+  IRBuilder<> builder(&*allocate->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  Type* pointer = builder.getPtrTy();
+  Value* resource = builder.CreateCall(module.getOrInsertFunction("_ZNSt3pmr19new_delete_resourceEv", pointer));
+  Instruction* end =
+      SplitBlockAndInsertIfThen(builder.CreateICmpEQ(allocate->getArg(0), resource), builder.GetInsertPoint(), true);
+  builder.SetInsertPoint(end);
+  const FunctionCallee alignedNew =
+      module.getOrInsertFunction("_ZnwmSt11align_val_t", pointer, builder.getInt64Ty(), builder.getInt64Ty());
+  builder.CreateRet(builder.CreateCall(alignedNew, {allocate->getArg(1), allocate->getArg(2)}));
+  end->eraseFromParent();
+}
+
 // Also makes an object file that allocates nothing depend on the runtime and its version.
 void attachAtStartUp(Module& module) {
   constexpr int beforeTheProgramsOwn = 100;
@@ -58,6 +77,7 @@ PreservedAnalyses PrepareAllocations::run(Module& module, ModuleAnalysisManager&
     if (const auto allocator = Allocator::recognise(function); allocator && !allocator->descriptor.empty())
       makeRemovable(function, *allocator);
   makeStringsPointerFree(module);
+  collectDefaultResource(module);
   attachAtStartUp(module);
   return PreservedAnalyses::none();
 }

@@ -111,6 +111,17 @@ void Collector::collectForStress() {
   });
 }
 
+bool Collector::step(Kind kind) {
+  exclusively([&] {
+    if (!isCollecting_) begin(kind == Kind::full);
+    if (team_.isIdle())
+      pause(0us);
+    else
+      team_.work(markers_, never);
+  });
+  return isCollecting_;
+}
+
 void Collector::begin(bool full) {
   team_.work(markers_, never); // Tidying, if it is still going on.
   cycle_ = {};

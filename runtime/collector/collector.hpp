@@ -29,6 +29,12 @@ public:
   // For GLEANER_STRESS: ends the collection under way and begins another, of each kind in turn.
   void collectForStress();
 
+  // For tests that act between the phases of a collection. Each call does one of these, in turn: a pause that only
+  // queues work, which begins a collection or may end it; and all the marking that is queued. With one marker, nothing
+  // happens in between. Returns whether the collection is still under way.
+  enum class Kind : bool { young, full };
+  bool step(Kind kind);
+
   Statistics statistics();
 
   void beforeFork();

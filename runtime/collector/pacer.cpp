@@ -14,6 +14,9 @@ constexpr Duration faultCost = 1us;
 // Below this, a full collection is as quick as a young one.
 constexpr std::size_t leastLiveToTrack = 1 * mib;
 
+// Old objects may die while nothing new survives. Only a full collection finds that out.
+constexpr std::size_t goalsBetweenFulls = 10;
+
 } // namespace
 
 std::size_t Pacer::goalFor(std::size_t liveBytes, const Settings& settings) {
@@ -42,6 +45,7 @@ bool Pacer::shouldTrack(const Measurements& last, std::size_t headroom) {
 Plan Pacer::update(const Measurements& last, const Settings& settings) {
   (last.full ? fullMarkTime_ : youngMarkTime_) = last.markTime;
   if (last.full) liveAfterFull_ = last.liveBytes;
+  allocatedSinceFull_ = last.full ? 0 : allocatedSinceFull_ + last.allocatedBytes;
   const std::size_t goal = goalFor(liveAfterFull_, settings);
   // Even at the limit, a collection must buy some allocation.
   const auto roomAbove = [&](std::size_t bytes) { return std::max(goal - std::min(goal, bytes), leastBudget / 4); };
@@ -50,7 +54,7 @@ Plan Pacer::update(const Measurements& last, const Settings& settings) {
   Plan plan;
   plan.track = shouldTrack(last, headroom);
   const bool generational = plan.track && last.tracked;
-  plan.full = !generational || room < headroom * 2 / 3;
+  plan.full = !generational || room < headroom * 2 / 3 || allocatedSinceFull_ > goal * goalsBetweenFulls;
   const std::size_t nursery = std::max(leastBudget, liveAfterFull_ / 4);
   plan.budget = (generational ? std::min(nursery, room) : room) + last.unusedBytes;
   plan.slowDownAt = room + last.unusedBytes;

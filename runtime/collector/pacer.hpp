@@ -53,6 +53,7 @@ private:
   bool shouldTrack(const Measurements& last, std::size_t headroom);
 
   std::size_t liveAfterFull_ = 0;
+  std::size_t allocatedSinceFull_ = 0;
   std::size_t keptBytes_ = 0;
   Duration fullMarkTime_{}, youngMarkTime_{};
   double trackingDebt_ = 0;        // What tracking has lately cost beyond full collections, in full collections.

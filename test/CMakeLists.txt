@@ -1,0 +1,14 @@
+find_program(GLEANER_LIT lit-${GLEANER_CLANG_VERSION} REQUIRED)
+
+function(add_lit_suite name folder variant)
+  add_test(NAME ${name} COMMAND ${GLEANER_LIT} --verbose --succinct --no-progress-bar
+    --param build=${PROJECT_BINARY_DIR} --param variant=${variant} ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+endfunction()
+
+add_subdirectory(runtime)
+add_lit_suite(plugin plugin O2)
+foreach(variant O0 O2 thinlto)
+  add_lit_suite(conformance-${variant} conformance ${variant})
+endforeach()
+add_lit_suite(real real O2)
+add_lit_suite(project project O2)

@@ -1,0 +1,14 @@
+// Built without the plugin.
+#include <cstddef>
+
+namespace {
+void* globals[1000];
+thread_local void* threadLocals[1000];
+} // namespace
+
+extern "C" {
+void** globalSlots() { return globals; }
+void** threadLocalSlots() { return threadLocals; }
+void** newSlots(std::size_t count) { return new void*[count]; }
+void deleteSlots(void** slots) { delete[] slots; }
+}

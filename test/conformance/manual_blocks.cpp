@@ -1,0 +1,36 @@
+// What code built without the plugin allocates, and what malloc does, is a root until it is freed.
+// RUN: %plain-cxx -c %S/Inputs/plain_library.cpp -o %t.o
+// RUN: %gxx %s %t.o -o %t && %each-mode %t
+// RUN: %plain-cxx -shared -fPIC %S/Inputs/plain_library.cpp -o %t.so
+// RUN: %gxx %s %t.so -o %t && %each-mode %t
+#include "probes.hpp"
+
+extern "C" void** newSlots(size_t count);
+extern "C" void deleteSlots(void** slots);
+
+// Nothing points to the blocks themselves.
+template <class Allocate, class Free> OPAQUE static void check(Allocate allocate, Free release) {
+  for (const size_t count : {1, 64, 65, 5'000, 20'000}) {
+    Probes probes;
+    void* disguised[Probes::count];
+    EACH_PROBE(i) {
+      void** slots = allocate(count);
+      slots[count - 1] = probes.make(i);
+      disguised[i] = disguise(slots);
+    }
+    CHECK(probes.allSurvive());
+    EACH_PROBE(i) release(static_cast<void**>(disguise(disguised[i])));
+    CHECK(probes.die());
+  }
+}
+
+int main() {
+  check(newSlots, [](void** slots) { delete[] slots; });
+  check([](size_t count) { return static_cast<void**>(malloc(count * sizeof(void*))); }, free);
+
+  // The control: a block of our own is no root, and the other side may delete it.
+  Probes probes;
+  EACH_PROBE(i) escape(new void*[1]{probes.make(i)});
+  CHECK(probes.die());
+  deleteSlots(new void*[3]);
+}

@@ -1,0 +1,45 @@
+// Threads come and go in numbers while others collect, and leave nothing behind.
+// RUN: %gxx %s -o %t && %each-mode %t
+// RUN: %control
+#include <pthread.h>
+
+#include <latch>
+#include <thread>
+#include <vector>
+
+#include "case.h"
+
+struct AllocatesAtExit {
+  Item* item = makeItem(1);
+  ~AllocatesAtExit() { CHECK(intact(item, 1) && intact(makeItem(2), 2)); }
+};
+
+static void shortLife() {
+  thread_local const AllocatesAtExit local;
+  escape(&local);
+}
+
+int main() {
+  constexpr int atOnce = 200;
+  std::latch started(atOnce), churned(1);
+  std::vector<std::jthread> waiting;
+  for (long id = 0; id < atOnce; ++id)
+    waiting.emplace_back([&, id] {
+      const Item* item = makeItem(id);
+      started.count_down();
+      churned.wait();
+      CHECK(intact(item, id));
+    });
+  started.wait();
+  churn();
+  churned.count_down();
+  waiting.clear();
+
+  std::thread churner(churn);
+  for (int i = 0; i < 5000; ++i) std::thread(shortLife).join();
+  churner.join();
+  CHECK(peakMegabytes() < 100);
+
+  // The collector's helpers must not keep the process alive.
+  pthread_exit(nullptr);
+}

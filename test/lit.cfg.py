@@ -1,0 +1,37 @@
+"""Configures lit. Parameters: build (Gleaner's build folder), and variant (how test programs are compiled)."""
+
+import os
+import shutil
+
+import lit.formats
+
+VARIANTS = {"O0": "-O0", "O2": "-O2", "thinlto": "-O2 -flto=thin -fuse-ld=lld"}
+
+tests = os.path.dirname(__file__)
+build = os.path.abspath(lit_config.params["build"])
+variant = lit_config.params.get("variant", "O2")
+
+config.name = f"gleaner-{variant}"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".c", ".cpp", ".test"]
+config.excludes = ["Inputs", "runtime"]
+config.test_source_root = tests
+config.test_exec_root = f"{build}/test/{variant}"
+
+# FileCheck, not and split-file are beside the compiler.
+llvm_tools = os.path.dirname(os.path.realpath(shutil.which("clang-22")))
+config.environment["PATH"] = os.pathsep.join([llvm_tools, config.environment["PATH"]])
+
+flags = f"{VARIANTS[variant]} -g -Wall -Wextra -Werror -I{tests}/conformance/cases -I{tests}/conformance/Inputs"
+config.recursiveExpansionLimit = 3
+config.substitutions += [
+    ("%control", "%gxx -DCONTROL %s -o %t.control && not env GLEANER_STRESS=100000 %t.control 2>&1"
+                 " | grep 'failed: .*intact'"),
+    ("%each-mode", f"{tests}/each-mode"),
+    ("%gxx", f"{build}/bin/gleaner-c++ -std=c++20 {flags}"),
+    ("%gcc", f"{build}/bin/gleaner-cc {flags}"),
+    ("%plain-cxx", f"clang++-22 -std=c++20 -I{build}/include {flags}"),
+    ("%with-plugin", f"clang++-22 -std=c++20 -fplugin={build}/lib/gcplugin.so"),
+    ("%build", build),
+    ("%root", os.path.dirname(tests)),
+]
