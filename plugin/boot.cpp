@@ -4,12 +4,12 @@
 #include <memory>
 
 #include "checks/messages.hpp"
+#include "emit/passes.hpp"
 #include "clang/AST/ASTConsumer.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/FrontendTool/Utils.h"
 #include "clang/Lex/PreprocessorOptions.h"
-#include "emit/passes.hpp"
 #include "llvm/ADT/SmallVectorExtras.h"
 
 namespace gleaner {

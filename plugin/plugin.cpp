@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "checks/no_collect.hpp"
+#include "emit/retarget.hpp"
 #include "clang/AST/ASTMutationListener.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Sema/Sema.h"
 #include "clang/Sema/SemaConsumer.h"
-#include "emit/retarget.hpp"
 
 namespace gleaner {
 namespace {
@@ -32,7 +32,7 @@ public:
   }
   void HandleCXXStaticMemberVarInstantiation(VarDecl* variable) override { process(*variable); }
 
-  void InstantiationRequested(const ValueDecl* decl) override {
+  void DeclarationMarkedUsed(const Decl* decl) override {
     if (const auto* function = dyn_cast<FunctionDecl>(decl); function && unit_) unit_->noCollect.noteRequest(*function);
   }
 

@@ -4,6 +4,7 @@ add_library(gleaner_core OBJECT
   base/report.cpp
   collector/collector.cpp
   collector/cycle.cpp
+  collector/edge_marker.cpp
   collector/mark_team.cpp
   collector/marker.cpp
   collector/pacer.cpp

@@ -2,10 +2,10 @@
 // collected, conservatively: see emit/expand_allocations.cpp.
 #pragma once
 
+#include "model/layout.hpp"
 #include "clang/AST/Decl.h"
 #include "clang/AST/Expr.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
-#include "model/layout.hpp"
 
 namespace gleaner::analysis {
 

@@ -63,7 +63,8 @@ SmallVector<HeldType> heldTypes(const RecordDecl& record) {
     for (const CXXBaseSpecifier& base : derived->bases())
       add(HeldType::As::base, base.getType(), base.getBaseTypeLoc(), nullptr);
   for (const FieldDecl* field : record.fields()) {
-    add(record.isLambda() ? HeldType::As::capture : HeldType::As::member, field->getType(), field->getLocation(), field);
+    add(record.isLambda() ? HeldType::As::capture : HeldType::As::member, field->getType(), field->getLocation(),
+        field);
     if (derived && derived->getTemplateInstantiationPattern())
       for (const QualType stored : typesThatSize(*field))
         add(HeldType::As::storage, stored, field->getLocation(), field);

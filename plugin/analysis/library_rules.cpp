@@ -53,7 +53,8 @@ FieldRole roleOf(const FieldDecl& field) {
 }
 
 QualType allocatorElement(const FunctionDecl& function) {
-  if (isLibraryName(function, {"__libcpp_allocate"})) return firstTypeArgument(function.getTemplateSpecializationArgs());
+  if (isLibraryName(function, {"__libcpp_allocate"}))
+    return firstTypeArgument(function.getTemplateSpecializationArgs());
   if (!isLibraryName(function, {"allocate"})) return {};
   return firstTypeArgumentOf(cast<Decl>(function.getDeclContext()), {"__new_allocator", "new_allocator"});
 }

@@ -4,8 +4,8 @@
 #include <map>
 #include <utility>
 
-#include "clang/AST/ASTContext.h"
 #include "model/layout.hpp"
+#include "clang/AST/ASTContext.h"
 
 namespace gleaner::analysis {
 

@@ -20,7 +20,8 @@ inline constexpr Message noCollect{
 // The alternatives follow analysis::HeldType::As.
 inline constexpr Message holds{note,
                                "%0 %select{derives from %2|holds %2 in its member %3|captures %2|has storage for %2}1"};
-inline constexpr Message marked{note, "%0 is marked here; keep it on the stack, in a global, or in a block from malloc"};
+inline constexpr Message marked{note,
+                                "%0 is marked here; keep it on the stack, in a global, or in a block from malloc"};
 inline constexpr Message noCommandLine{
     error, "gcplugin.so needs the compiler's command line: remove -gno-codeview-command-line"};
 

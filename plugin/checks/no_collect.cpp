@@ -30,12 +30,15 @@ const FunctionDecl* NoCollectCheck::functionBeingInstantiated() const {
 
 void NoCollectCheck::noteRequest(const FunctionDecl& function) {
   if (!sema_.CodeSynthesisContexts.empty())
-    requests_.try_emplace(&function, functionBeingInstantiated(), sema_.CodeSynthesisContexts.front().PointOfInstantiation);
+    requests_.try_emplace(&function, functionBeingInstantiated(),
+                          sema_.CodeSynthesisContexts.front().PointOfInstantiation);
 }
 
 // A site inside a library's template is the fault of the line that led to its instantiation.
 SourceLocation NoCollectCheck::usersLocation(SourceLocation location) const {
-  const auto isUsers = [&](SourceLocation at) { return at.isValid() && !sema_.getSourceManager().isInSystemHeader(at); };
+  const auto isUsers = [&](SourceLocation at) {
+    return at.isValid() && !sema_.getSourceManager().isInSystemHeader(at);
+  };
   if (isUsers(location)) return location;
   for (const FunctionDecl* function = functionBeingInstantiated(); function;) {
     if (isUsers(function->getPointOfInstantiation())) return function->getPointOfInstantiation();

@@ -19,7 +19,7 @@ class NoCollectCheck {
 public:
   explicit NoCollectCheck(clang::Sema& sema) : sema_(sema) {}
 
-  // Call when Sema first asks for a function to be instantiated, which may happen long before it is.
+  // Call at a function's first use, which may come long before its instantiation.
   void noteRequest(const clang::FunctionDecl& function);
 
   // Reports an error if the site breaks the rule.

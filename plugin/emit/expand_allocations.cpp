@@ -3,10 +3,10 @@
 #include "emit/passes.hpp"
 #include "emit/runtime_calls.hpp"
 #include "gleaner/abi/entry_points.hpp"
+#include "model/layout.hpp"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/Transforms/Scalar/DeadStoreElimination.h"
-#include "model/layout.hpp"
 
 namespace gleaner::emit {
 namespace {

@@ -61,6 +61,10 @@ void emitBump(CallBase& call, PHINode& object, GlobalVariable& site, std::uint64
                        MDBuilder(call.getContext()).createLikelyBranchWeights());
   builder.SetInsertPoint(bump);
   builder.CreateStore(next, lane, true);
+  const int forWriting = 1, intoEveryCache = 3, asData = 1;
+  builder.CreateIntrinsic(Intrinsic::prefetch, {builder.getPtrTy()},
+                          {builder.CreatePtrAdd(cursor, builder.getInt64(abi::prefetchDistance)),
+                           builder.getInt32(forWriting), builder.getInt32(intoEveryCache), builder.getInt32(asData)});
   builder.CreateBr(object.getParent());
   object.addIncoming(cursor, bump);
 }

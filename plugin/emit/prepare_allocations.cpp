@@ -4,10 +4,10 @@
 #include "emit/passes.hpp"
 #include "emit/runtime_calls.hpp"
 #include "gleaner/abi/entry_points.hpp"
+#include "model/layout.hpp"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
-#include "model/layout.hpp"
 
 namespace gleaner::emit {
 namespace {

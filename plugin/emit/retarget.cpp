@@ -1,8 +1,8 @@
 #include "emit/retarget.hpp"
 
+#include "emit/typed_allocator.hpp"
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
-#include "emit/typed_allocator.hpp"
 #include "llvm/Support/xxhash.h"
 
 namespace gleaner::emit {
@@ -29,7 +29,8 @@ void Retargeter::retarget(const analysis::AllocationSite& site) {
 std::string Retargeter::descriptorOf(const analysis::AllocationSite& site) {
   PrintingPolicy policy = context_.getPrintingPolicy();
   policy.AnonymousTagLocations = false; // Paths would make builds irreproducible.
-  const model::Layout layout = site.request.isArray ? layouts_.ofElement(site.element) : layouts_.ofObject(site.element);
+  const model::Layout layout =
+      site.request.isArray ? layouts_.ofElement(site.element) : layouts_.ofObject(site.element);
   return model::writeDescriptor(layout, site.request,
                                 site.element.getCanonicalType().getUnqualifiedType().getAsString(policy));
 }
@@ -37,9 +38,9 @@ std::string Retargeter::descriptorOf(const analysis::AllocationSite& site) {
 // With the original's name and type it still counts as a replaceable allocator, so constant evaluation accepts it.
 FunctionDecl* Retargeter::makeTypedAllocator(const FunctionDecl& original, StringRef symbol) {
   const SourceLocation location = original.getLocation();
-  auto* copy = FunctionDecl::Create(context_, context_.getTranslationUnitDecl(), location, location,
-                                    original.getDeclName(), original.getType(),
-                                    context_.getTrivialTypeSourceInfo(original.getType()), SC_None);
+  auto* copy =
+      FunctionDecl::Create(context_, context_.getTranslationUnitDecl(), location, location, original.getDeclName(),
+                           original.getType(), context_.getTrivialTypeSourceInfo(original.getType()), SC_None);
   SmallVector<ParmVarDecl*> parameters;
   for (const ParmVarDecl* parameter : original.parameters()) {
     parameters.push_back(
@@ -61,11 +62,12 @@ FunctionDecl* Retargeter::makeTypedAllocator(const FunctionDecl& original, Strin
 }
 
 Expr* Retargeter::makeCall(FunctionDecl& callee, CallExpr& original) {
-  Expr* name = DeclRefExpr::Create(context_, {}, {}, &callee, false, original.getBeginLoc(), callee.getType(), VK_LValue);
+  Expr* name =
+      DeclRefExpr::Create(context_, {}, {}, &callee, false, original.getBeginLoc(), callee.getType(), VK_LValue);
   Expr* pointer = ImplicitCastExpr::Create(context_, context_.getPointerType(callee.getType()),
                                            CK_FunctionToPointerDecay, name, nullptr, VK_PRValue, {});
-  return CallExpr::Create(context_, pointer, {original.getArgs(), original.getNumArgs()}, original.getType(), VK_PRValue,
-                          original.getRParenLoc(), {});
+  return CallExpr::Create(context_, pointer, {original.getArgs(), original.getNumArgs()}, original.getType(),
+                          VK_PRValue, original.getRParenLoc(), {});
 }
 
 } // namespace gleaner::emit

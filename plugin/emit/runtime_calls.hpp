@@ -10,7 +10,8 @@ namespace gleaner::emit {
 llvm::GlobalVariable* siteFor(llvm::Module& module, llvm::StringRef descriptor);
 
 // Replaces a call, or an invoke, by one of the same kind to the runtime's function `symbol`.
-llvm::CallBase* callRuntimeInstead(llvm::CallBase& call, llvm::StringRef symbol, llvm::ArrayRef<llvm::Value*> arguments);
+llvm::CallBase* callRuntimeInstead(llvm::CallBase& call, llvm::StringRef symbol,
+                                   llvm::ArrayRef<llvm::Value*> arguments);
 
 llvm::SmallVector<llvm::CallBase*> callsTo(llvm::Function& function);
 

@@ -27,23 +27,6 @@ void countForStress() {
   if (++allocations % runtime.options.stressPeriod == 0) runtime.collector.collectForStress();
 }
 
-// Under stress the lanes stay empty, so that every allocation comes here to be counted.
-[[gnu::noinline]] Address claimAndRefill(PoolId pool) {
-  if (!knowThisThread()) return 0;
-  Heap& heap = runtime.heap;
-  const bool isStressed = runtime.options.stressPeriod != 0;
-  if (isStressed) countForStress();
-  return claim(blockSize, [&]() -> Address {
-    ThreadCache& cache = thisThread.thread->cache;
-    while (true) {
-      if (const Address cell = isStressed ? cache.takeOneCell(heap.space, pool) : cache.startNextRun(heap.space, pool))
-        return cell;
-      const std::scoped_lock guard(heap.lock);
-      if (!cache.claimSpans(heap, pool)) return 0;
-    }
-  });
-}
-
 void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment) {
   Heap& heap = runtime.heap;
   if (size > heap.space.size() || (heap.limit != 0 && size > heap.limit)) return nullptr;
@@ -75,12 +58,20 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment) {
 
 } // namespace
 
-Address refillLane(PoolId pool) {
-  roots::Thread* thread = thisThread.thread;
-  if (!thread || runtime.options.stressPeriod != 0) [[unlikely]]
-    return claimAndRefill(pool);
-  const Address cell = takeUnstopped([&] { return thread->cache.startNextRun(runtime.heap.space, pool); });
-  return cell ? cell : claimAndRefill(pool);
+Address claimAndRefill(PoolId pool) {
+  if (!knowThisThread()) return 0;
+  Heap& heap = runtime.heap;
+  ThreadCache& cache = thisThread.thread->cache;
+  // Under stress the lanes stay empty, so that every allocation comes here to be counted.
+  const bool isStressed = runtime.options.stressPeriod != 0;
+  const auto takeClaimed = [&] { return isStressed ? cache.takeOneCell(heap, pool) : cache.startNextSpan(heap, pool); };
+  if (isStressed) countForStress();
+  if (const Address cell = takeUnstopped(takeClaimed)) return cell;
+  return claim(blockSize, [&] {
+    Address cell = takeClaimed();
+    while (!cell && cache.claimSpans(heap, pool)) cell = takeClaimed();
+    return cell;
+  });
 }
 
 Address takeCellSlowly(Type& type, SizeClass sizeClass) {
@@ -92,9 +83,9 @@ Address takeCellSlowly(Type& type, SizeClass sizeClass) {
     if (!own)
       warmUp(type, sizeClass);
     else if (thisThread.thread->cache.isWarm(own, cellSize))
-      return takeFromLane(own);
+      return takeFromPool(own, cellSize);
   }
-  const Address cell = takeFromLane(sharedPool(sizeClass));
+  const Address cell = takeFromPool(sharedPool(sizeClass), cellSize);
   if (cell) runtime.heap.space.typeNote(cell, cellSize) = type.id;
   return cell;
 }

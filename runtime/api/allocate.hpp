@@ -18,20 +18,27 @@ template <class Take> [[gnu::always_inline]] inline Address takeUnstopped(Take t
 }
 
 // The slow paths of what follows.
-Address refillLane(heap::PoolId pool);
+Address claimAndRefill(heap::PoolId pool);
 Address takeCellSlowly(heap::Type& type, heap::SizeClass sizeClass);
 void* allocateRarely(heap::Type& type, std::size_t size, std::size_t alignment);
 
-[[gnu::always_inline]] inline Address takeFromLane(heap::PoolId pool) {
-  const Address cell = heap::bump(roots::thisThread.lanes[pool]);
-  return cell ? cell : refillLane(pool);
+// Returns 0 if the lane has no more runs.
+[[gnu::always_inline]] inline Address takeFromLane(abi::Lane& lane, std::size_t cellSize) {
+  if (const Address cell = heap::bump(lane, cellSize)) [[likely]]
+    return cell;
+  return takeUnstopped([&] { return heap::startNextRun(lane); });
+}
+
+[[gnu::always_inline]] inline Address takeFromPool(heap::PoolId pool, std::size_t cellSize) {
+  const Address cell = takeFromLane(roots::thisThread.lanes[pool], cellSize);
+  return cell ? cell : claimAndRefill(pool);
 }
 
 // The cell keeps its last tenant's bytes.
 [[gnu::always_inline]] inline Address takeCell(heap::Type& type, heap::SizeClass sizeClass) {
   if (sizeClass < heap::laneClassCount)
     if (const heap::PoolId pool = type.ownPool[sizeClass].load(std::memory_order_acquire))
-      if (const Address cell = heap::bump(roots::thisThread.lanes[pool])) [[likely]]
+      if (const Address cell = takeFromLane(roots::thisThread.lanes[pool], heap::cellSizeOf(sizeClass))) [[likely]]
         return cell;
   return takeCellSlowly(type, sizeClass);
 }
@@ -56,9 +63,9 @@ void* allocateRarely(heap::Type& type, std::size_t size, std::size_t alignment);
 }
 
 [[gnu::always_inline]] inline void* allocateManualInClass(heap::SizeClass sizeClass) {
-  const Address cell = takeFromLane(heap::manualPool(sizeClass));
-  if (!cell) return nullptr;
   const std::size_t cellSize = heap::cellSizeOf(sizeClass);
+  const Address cell = takeFromPool(heap::manualPool(sizeClass), cellSize);
+  if (!cell) return nullptr;
   runtime.heap.space.stateOf(cell, cellSize) = heap::CellState::manual;
   return zeroCell(cell, cellSize);
 }

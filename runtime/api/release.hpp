@@ -21,7 +21,7 @@ void releaseRarely(void* object);
     const std::size_t offset = address % heap::blockSize, index = block.indexAt(offset), cellSize = block.cellSize;
     if (cellSize - 1 < abi::largestLaneCell && index * cellSize == offset &&
         index < block.cellCount.load(std::memory_order_relaxed)) [[likely]] {
-      runtime.heap.markFreed({address, cellSize, head, 0});
+      runtime.heap.markFreed({address, cellSize, head});
       platform::keepVisible(address); // Or the cell could be reclaimed, and its next tenant marked as freed.
       return;
     }

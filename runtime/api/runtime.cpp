@@ -21,7 +21,18 @@ std::size_t reservationSize() {
 // The first allocation comes from the loader or a constructor, before there is a second thread.
 void setUpHeap() {
   if (runtime.heap.space.size() != 0) return;
-  if (!runtime.heap.initialise(reservationSize())) fatal("cannot reserve addresses for the heap: is ulimit -v too low?");
+  if (!runtime.heap.initialise(reservationSize()))
+    fatal("cannot reserve addresses for the heap: is ulimit -v too low?");
+}
+
+// Otherwise the C library's free would be handed our blocks.
+void checkThatMallocIsOurs() {
+  void* (*volatile allocateInEffect)(std::size_t) = std::malloc;
+  void* probe = allocateInEffect(1);
+  if (!runtime.heap.space.contains(addressOf(probe)))
+    fatal("this process's malloc is not Gleaner's: link the executable itself with -lgleaner, ahead of any other "
+          "allocator and without a sanitizer that has its own, or preload libgleaner.so");
+  std::free(probe);
 }
 
 [[gnu::constructor(101)]] void startAtLoad() { start(); }
@@ -33,6 +44,7 @@ void start() {
   if (std::exchange(hasStarted, true)) return;
   const SavedErrno saved;
   setUpHeap();
+  checkThatMallocIsOurs();
   runtime.options = Options::read([](const char* name) { return secure_getenv(name); });
   runtime.heap.limit = runtime.options.heapLimit;
   platform::inspectThreadLibrary();

@@ -23,9 +23,12 @@ namespace {
   return type;
 }
 
-heap::Type* typeOf(const abi::Site& site) { return static_cast<heap::Type*>(site.type.load(std::memory_order_acquire)); }
+heap::Type* typeOf(const abi::Site& site) {
+  return static_cast<heap::Type*>(site.type.load(std::memory_order_acquire));
+}
 
-template <class... Alignment> void* callProgramsNew(const abi::Descriptor& descriptor, std::size_t size, Alignment... alignment) {
+template <class... Alignment>
+void* callProgramsNew(const abi::Descriptor& descriptor, std::size_t size, Alignment... alignment) {
   const bool nothrow = descriptor.has(abi::Flag::nothrow);
   if (descriptor.has(abi::Flag::arrayOperator))
     return nothrow ? operator new[](size, alignment..., std::nothrow) : operator new[](size, alignment...);
@@ -60,31 +63,25 @@ std::ptrdiff_t firstLaneOffset() {
   return static_cast<std::ptrdiff_t>(addressOf(roots::thisThread.lanes.data()) - platform::threadPointer());
 }
 
-// The marker reads a cell as an array, and only the smallest cells have room for more than the one element that the
-// caller zeroes.
-void* withSlackZeroed(Address cell, std::size_t cellSize) {
-  return cellSize <= 2 * heap::granule ? zeroCell(cell, cellSize) : pointerTo(cell);
-}
-
 [[gnu::noinline]] void* refillSlowly(abi::Site& site) {
   heap::Type* type = typeOf(site);
   if (!type) return allocateInGeneral(site, descriptorOf(site).size(), 0, false);
   const heap::SizeClass sizeClass = heap::classOf(abi::laneCellSize(type->elementSize, type->endPointer));
-  const Address cell = takeCellSlowly(*type, sizeClass);
+  const Address cell = takeCell(*type, sizeClass);
   if (!cell) return allocateInGeneral(site, type->elementSize, 0, true);
   if (const heap::PoolId pool = type->ownPool[sizeClass]; pool && site.lane == 0)
     site.lane = firstLaneOffset() + static_cast<std::ptrdiff_t>(pool * sizeof(abi::Lane));
-  return withSlackZeroed(cell, heap::cellSizeOf(sizeClass));
+  return type->pointers.isEmpty() ? pointerTo(cell) : zeroCell(cell, heap::cellSizeOf(sizeClass));
 }
 
-[[gnu::always_inline]] inline void* refillAt(abi::Site& site) {
-  const std::ptrdiff_t lane = site.lane.load(std::memory_order_relaxed);
-  if (roots::Thread* thread = roots::thisThread.thread; lane != 0 && thread && !runtime.options.stressPeriod) [[likely]] {
-    const auto pool = static_cast<heap::PoolId>(static_cast<std::size_t>(lane - firstLaneOffset()) / sizeof(abi::Lane));
-    if (const Address cell = takeUnstopped([&] { return thread->cache.startNextRun(runtime.heap.space, pool); }))
-      return withSlackZeroed(cell, roots::thisThread.lanes[pool].cellSize);
-  }
-  return refillSlowly(site);
+[[gnu::noinline, clang::preserve_most]] void* refillSlowlyPreserving(abi::Site& site) { return refillSlowly(site); }
+
+[[gnu::always_inline]] inline void* refillFromNextRun(const abi::Site& site) {
+  const std::ptrdiff_t offset = site.lane.load(std::memory_order_relaxed);
+  if (offset == 0) [[unlikely]]
+    return nullptr;
+  abi::Lane& lane = *pointerTo<abi::Lane>(platform::threadPointer() + offset);
+  return pointerTo(takeUnstopped([&] { return heap::startNextRun(lane); }));
 }
 
 } // namespace
@@ -98,9 +95,15 @@ namespace gleaner::abi {
   return api::allocateInGeneral(*site, size, alignment, false);
 }
 
-[[gnu::visibility("default")]] void* refill(Site* site) { return api::refillAt(*site); }
+[[gnu::visibility("default")]] void* refill(Site* site) {
+  void* object = api::refillFromNextRun(*site);
+  return object ? object : api::refillSlowly(*site);
+}
 
-[[gnu::visibility("default"), clang::preserve_most]] void* refillPreserving(Site* site) { return api::refillAt(*site); }
+[[gnu::visibility("default"), clang::preserve_most]] void* refillPreserving(Site* site) {
+  void* object = api::refillFromNextRun(*site);
+  return object ? object : api::refillSlowlyPreserving(*site);
+}
 
 // The growth rule is part of libstdc++'s behaviour, which capacity() shows.
 [[gnu::visibility("default")]] void* createString(Site* site, std::size_t& capacity, std::size_t oldCapacity) {

@@ -21,7 +21,8 @@ struct BitRun {
 // Removes the lowest run of set bits. There must be one.
 constexpr BitRun takeLowestRun(Bits& bits) {
   const Bits carried = bits + (bits & -bits);
-  const BitRun run{static_cast<std::size_t>(std::countr_zero(bits)), static_cast<std::size_t>(std::countr_zero(carried))};
+  const BitRun run{static_cast<std::size_t>(std::countr_zero(bits)),
+                   static_cast<std::size_t>(std::countr_zero(carried))};
   bits &= carried;
   return run;
 }

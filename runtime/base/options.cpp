@@ -80,7 +80,9 @@ constexpr std::array<Variable, 7> variables{{
     {"GLEANER_HEAP_LIMIT", "a size of at least 1M, such as 512M, 1.5g or 2GiB",
      [](Options& options, string_view text) { return assign(options.heapLimit, parseHeapSize(text)); }},
     {"GLEANER_GROWTH", "a whole percentage from 1 to 10000",
-     [](Options& options, string_view text) { return assign(options.growthPercent, parseCount(text, 1, 10'000, "%")); }},
+     [](Options& options, string_view text) {
+       return assign(options.growthPercent, parseCount(text, 1, 10'000, "%"));
+     }},
     {"GLEANER_THREADS", "a number of threads from 1 to 256",
      [](Options& options, string_view text) { return assign(options.markers, parseCount(text, 1, 256)); }},
     {"GLEANER_STRESS", "a number of allocations, such as 100000",

@@ -22,8 +22,6 @@ public:
   void add(T amount) { *this = static_cast<T>(*this + amount); }
   void subtract(T amount) { *this = static_cast<T>(*this - amount); }
 
-  T fetchOr(T bits) { return value_.fetch_or(bits, std::memory_order_relaxed); }
-
 private:
   std::atomic<T> value_;
 };

@@ -76,19 +76,11 @@ void Collector::slowDown(std::size_t bytes) {
 }
 
 void Collector::advance() {
-  const bool startsInBackground = !isCollecting_ && plan_.startsInBackground;
   if (!isCollecting_) begin(plan_.full);
-  if (team_.helperCount() == 0) {
-    pause({});
-  } else if (startsInBackground) {
-    pause(0us);
-  } else {
-    // A program that writes as fast as the helpers rescan would otherwise keep a collection from ever ending.
-    constexpr std::size_t patience = 4;
-    Duration allowance = Pacer::markTimeInPause;
-    for (std::size_t pauses = patience; pauses < cycle_.pauses; ++pauses) allowance += allowance / 4;
-    pause(allowance);
-  }
+  catchUp();
+  const std::size_t allocated = heap_.claimedBytes() - claimedAtLastPause_;
+  pause(team_.helperCount() == 0 ? Allowance()
+                                 : Pacer::allowanceFor(plan_, cycle_.pauses, cycle_.lastRound, allocated));
 }
 
 void Collector::collect() {
@@ -123,12 +115,12 @@ bool Collector::step(Kind kind) {
 }
 
 void Collector::begin(bool full) {
-  team_.work(markers_, never); // Tidying, if it is still going on.
+  catchUp(); // With tidying.
   cycle_ = {};
   cycle_.full = full || !heap_.writtenPages.isTracking();
   cycle_.liveBytes = cycle_.full ? 0 : statistics_.liveBytes;
-  if (cycle_.full && !isSpareClear_) heap_.space.clearSpareMarks();
-  if (cycle_.full) isSpareClear_ = false;
+  if (cycle_.full && !isEpochPrepared_) heap_.space.prepareNextEpoch();
+  if (cycle_.full) isEpochPrepared_ = false;
   isCollecting_ = true;
 }
 
@@ -136,8 +128,20 @@ void Collector::finish() {
   if (isCollecting_) pause({});
 }
 
-void Collector::pause(Allowance allowance) {
+// Finishes the marking that the last pause handed over, and counts it.
+void Collector::catchUp() {
   team_.work(markers_, never);
+  const MarkTeam::Totals totals = team_.takeTotals();
+  cycle_.liveBytes += totals.markedBytes;
+  cycle_.markTime += totals.time;
+  cycle_.lastRound.markTime += totals.time;
+  if (cycle_.pauses <= 1) cycle_.firstRoundTime = cycle_.markTime;
+}
+
+void Collector::pause(Allowance allowance) {
+  catchUp();
+  const std::size_t claimed = heap_.claimedBytes();
+  cycle_.lastRound = {claimed - std::exchange(claimedAtLastPause_, claimed), 0us};
   const Time start = Clock::now();
   const Duration cpuAtStart = platform::threadCpuTime();
   bool ended = false;
@@ -145,7 +149,9 @@ void Collector::pause(Allowance allowance) {
     const roots::StoppedWorld world(threads_, stackPointer_);
     const std::scoped_lock guard(heap_.lock);
     ended = markInPause(world, allowance ? start + *allowance : never);
+    ++cycle_.pauses;
     if (ended) {
+      catchUp();
       sweepAndPlan(world);
     } else {
       heap_.writtenPages.protect();
@@ -172,7 +178,7 @@ bool Collector::markInPause(const roots::StoppedWorld& world, Time deadline) {
     if (!startsAfresh) marker.addRescan(written, &heap::Chunk::scannable);
   });
   if (startsAfresh) {
-    space.beginFullMarking();
+    space.beginNextEpoch();
     if (options_.verify) forgetStrays(heap_);
     if (!space.chunks().empty()) marker.addRescan(space.rangeOfChunks(0, space.chunks().size()), &heap::Chunk::manual);
   }
@@ -190,16 +196,13 @@ void Collector::sweepAndPlan(const roots::StoppedWorld& world) {
   if (isStressed) poisonUnmarked(heap_, cycle_.full);
   heap_.sweep(cycle_.full);
 
-  const MarkTeam::Totals totals = team_.takeTotals();
   const std::size_t claimed = heap_.claimedBytes();
   const std::size_t claimedInCycle = claimed - std::exchange(claimedAtLastEnd_, claimed);
-  cycle_.liveBytes += totals.markedBytes;
-  cycle_.markTime = totals.time;
   cycle_.allocatedBytes = claimedInCycle - std::min(claimedInCycle, cycle_.unusedBytes);
   cycle_.tracked = heap_.writtenPages.isTracking();
   plan_ = pacer_.update(cycle_, {options_.growthPercent, heap_.limit});
 
-  heap_.freeBlocks.rank(plan_.footprint);
+  heap_.freeBlocks.rank(plan_.footprint, heap_.usedBytes() + plan_.budget > plan_.footprint);
   if (options_.tracking && (plan_.track || isStressed))
     heap_.writtenPages.startTracking();
   else
@@ -213,7 +216,6 @@ void Collector::sweepAndPlan(const roots::StoppedWorld& world) {
 }
 
 void Collector::account(Duration pauseTime, Duration cpuTime, bool ended) {
-  ++cycle_.pauses;
   cycle_.longestPause = std::max(cycle_.longestPause, pauseTime);
   cycle_.longestPauseCpu = std::max(cycle_.longestPauseCpu, cpuTime);
   statistics_.pauseTime += pauseTime;
@@ -228,13 +230,14 @@ void Collector::account(Duration pauseTime, Duration cpuTime, bool ended) {
 
 // What follows a full collection and needs no pause. No other can begin meanwhile, so no thread is stopped here.
 void Collector::tidy() {
-  heap_.space.clearSpareMarks();
-  isSpareClear_ = true;
+  heap_.space.prepareNextEpoch();
+  isEpochPrepared_ = true;
   const auto releaseOrMend = [&] {
     const std::scoped_lock guard(heap_.lock);
     return heap_.freeBlocks.releaseSome(plan_.keptBytes) || heap_.writtenPages.mendSome();
   };
-  while (releaseOrMend()) {}
+  while (releaseOrMend()) {
+  }
 }
 
 Statistics Collector::statistics() {
@@ -258,14 +261,12 @@ void Collector::afterForkInParent() {
   gate_.reopen();
 }
 
-// The child has no helpers and no tracking. It drops the collection under way; with nothing tracked, its next is full.
+// The child has no helpers and loses their queues. It has no tracking either, so a collection that was under way finds
+// the whole heap written, and nothing is missed.
 void Collector::afterForkInChild() {
   new (&team_) MarkTeam(heap_, options_.verify, tidyFor, this);
-  heap_.space.abandonMarking();
   heap_.writtenPages.stopTracking();
   threads_.keepOnlyThisThread();
-  isSpareClear_ = false;
-  isCollecting_ = false;
   process_ = platform::processId();
   afterForkInParent();
 }

@@ -51,6 +51,7 @@ private:
   void advance();
   void begin(bool full);
   void finish();
+  void catchUp();
   void pause(Allowance allowance);
   bool markInPause(const roots::StoppedWorld& world, Time deadline);
   void sweepAndPlan(const roots::StoppedWorld& world);
@@ -75,9 +76,9 @@ private:
   Plan plan_ = Pacer::firstPlan;
   Cycle cycle_;
   Statistics statistics_;
-  std::size_t claimedAtLastEnd_ = 0;
+  std::size_t claimedAtLastEnd_ = 0, claimedAtLastPause_ = 0;
   Address stackPointer_ = 0;
-  bool isSpareClear_ = true; // The spare side of the marks. Belongs to whoever tidies, while the team is not idle.
+  bool isEpochPrepared_ = true; // Belongs to whoever tidies, while the team is not idle.
 };
 
 } // namespace gleaner::collector

@@ -7,7 +7,8 @@ namespace gleaner::collector {
 
 struct Cycle : Measurements {
   std::size_t pauses = 0;
-  Duration pauseTime{}, longestPause{}, longestPauseCpu{};
+  Round lastRound;
+  Duration longestPause{}, longestPauseCpu{};
 };
 
 struct Statistics {

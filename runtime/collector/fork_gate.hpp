@@ -11,10 +11,14 @@ namespace gleaner::collector {
 // that the others are waiting for.
 class ForkGate {
 public:
-  void lock() { changeWhen([](int inside) { return inside != closed; }, 1); }
+  void lock() {
+    changeWhen([](int inside) { return inside != closed; }, 1);
+  }
   void unlock() { change(-1); }
 
-  void close() { changeWhen([](int inside) { return inside == 0; }, closed); }
+  void close() {
+    changeWhen([](int inside) { return inside == 0; }, closed);
+  }
   void reopen() { change(-closed); }
 
 private:

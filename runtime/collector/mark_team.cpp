@@ -13,13 +13,13 @@ constexpr Duration soloTime = 150us;
 // A marker that ran out of work usually gets more within one step of another's.
 constexpr Duration spinTime = 40us;
 constexpr Duration helperIdleLife = 1s;
-constexpr std::size_t keptStackBytes = 256 * kib;
 
 } // namespace
 
 void MarkTeam::recruit(std::size_t count) {
   for (std::size_t present = helpers_; present < count; present = helpers_) {
-    if (!helpers_.compare_exchange_strong(present, present + 1) || platform::startHelperThread(runHelper, this)) continue;
+    if (!helpers_.compare_exchange_strong(present, present + 1) || platform::startHelperThread(runHelper, this))
+      continue;
     --helpers_;
     return;
   }
@@ -38,7 +38,6 @@ void MarkTeam::help() {
       takePart(marker, Time::min(), never);
       continue;
     }
-    marker.work.tasks.trimTo(keptStackBytes);
     ++waiting_;
     isNeeded = forHelpers_.wait(ticket, isIdle() ? 0us : spinTime, Clock::now() + helperIdleLife);
     --waiting_;
@@ -68,21 +67,19 @@ void MarkTeam::takePart(Marker& marker, Time shareFrom, Time deadline) {
   const Time start = Clock::now();
   Time now = start;
   while (!marker.work.empty() && now < deadline) {
-    const std::size_t parts = parts_;
-    if (now >= shareFrom && parts < seats_ && waiting_ > 0 && !hasOffer_ && marker.work.isWorthSharing()) {
+    if (now >= shareFrom && parts_ < seats_ && waiting_ > 0 && !hasOffer_ && marker.work.isWorthSharing())
       share(marker);
-      continue;
-    }
-    marker.step(parts == 1);
+    marker.step();
     now = Clock::now();
   }
+  marker.trimMemory();
   leave(marker, now - start);
 }
 
 void MarkTeam::share(Marker& marker) {
   {
     const std::scoped_lock guard(lock_);
-    marker.work.moveHalfTo(offered_);
+    marker.work.moveSomeTo(offered_);
     countParts();
   }
   forLeader_.notify();
@@ -95,7 +92,7 @@ void MarkTeam::leave(Marker& marker, Duration time) {
     const std::scoped_lock guard(lock_);
     marker.work.moveAllTo(offered_);
     marker.postponed.moveTo(postponed_, marker.postponed.size());
-    totals_.markedBytes += std::exchange(marker.markedBytes, 0);
+    totals_.markedBytes += marker.takeMarkedBytes();
     totals_.time += time;
     --working_;
     countParts();
@@ -141,9 +138,7 @@ void MarkTeam::tidyInBackground() {
 
 MarkTeam::Totals MarkTeam::takeTotals() {
   const std::scoped_lock guard(lock_);
-  leader_.work.tasks.trimTo(keptStackBytes);
-  offered_.tasks.trimTo(keptStackBytes);
-  totals_.markedBytes += std::exchange(leader_.markedBytes, 0);
+  totals_.markedBytes += leader_.takeMarkedBytes();
   return std::exchange(totals_, {});
 }
 

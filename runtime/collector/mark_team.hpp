@@ -42,7 +42,7 @@ public:
     std::size_t markedBytes = 0;
     Duration time{}; // Summed over the markers.
   };
-  // For the end of a collection.
+  // What was done since the last call. The team must be idle.
   Totals takeTotals();
 
 private:
@@ -67,7 +67,7 @@ private:
   std::size_t working_ = 0;
   bool wantsTidy_ = false;
 
-  // Those at work, and one more if work is on offer. A marker that reads 1 is alone until it shares something itself.
+  // Those at work, and one more if work is on offer.
   alignas(64) std::atomic<std::size_t> parts_ = 0;
   std::atomic<std::size_t> waiting_ = 0, helpers_ = 0;
   Relaxed<std::size_t> seats_ = 1;

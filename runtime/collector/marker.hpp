@@ -2,48 +2,47 @@
 // page, and is scanned again.
 #pragma once
 
-#include "collector/worklist.hpp"
-#include "heap/heap.hpp"
-#include "platform/cpu.hpp"
+#include <utility>
+
+#include "collector/edge_marker.hpp"
 
 namespace gleaner::collector {
 
-// The object that a word keeps alive, if it points into the heap: tags in its top bits make no difference.
-inline Address withoutTag(Address word) { return word & lowBits(platform::addressBits); }
-
-inline Address readWord(Address address) {
-  using UnalignedWord [[gnu::aligned(1), gnu::may_alias]] = Address;
-  return *pointerTo<const volatile UnalignedWord>(address);
-}
-
 class Marker {
 public:
-  constexpr Marker(heap::Heap& heap, const bool& notesStrays) : heap_(heap), notesStrays_(notesStrays) {}
+  constexpr Marker(heap::Heap& heap, const bool& notesStrays) : heap_(heap), edges_(heap, work.tasks, notesStrays) {}
 
   Worklist work;
 
-  // Freed objects that were reached. Scanning one changes it, which is safe only in a pause.
+  // Freed objects whose pointers to other freed objects must be cleared, which is safe only in a pause.
   platform::PageVector<Task> postponed;
   bool isInPause = false;
 
-  std::size_t markedBytes = 0;
-
-  // No other marker may be at work.
   void scanRoot(Range range);
 
   // Queues the objects in a range of the heap that may hold pointers, or only its manual ones.
   void addRescan(Range range, Bits heap::Chunk::* blocks);
 
-  // Works for some microseconds. Marks need no atomic operations while a marker is alone.
-  void step(bool isAlone);
+  // Works for some microseconds.
+  void step();
 
+  std::size_t takeMarkedBytes() { return std::exchange(edges_.markedBytes, 0); }
+
+  // After a wide graph, gives back the memory of an empty stack.
+  void trimMemory();
   void releaseMemory();
 
 private:
-  template <bool IsAlone> class Tracer;
+  std::size_t scanBatch();
+  std::size_t scanFirstOfPart(Range part);
+  void scanPart(const heap::Cell& cell, Range part);
+  void scanFreedPart(const heap::Cell& cell, Range part);
+  void rescan(Range range);
+  void rescanMarked(heap::BlockIndex head, Range starts, Range part);
 
   heap::Heap& heap_;
-  const bool& notesStrays_; // For the verifier: see BlockExtra::strayed.
+  EdgeMarker edges_;
+  std::size_t mostTasks_ = 0; // Since the stack was last trimmed.
 };
 
 } // namespace gleaner::collector

@@ -1,12 +1,13 @@
 #include "collector/pacer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace gleaner::collector {
 namespace {
 
 // A small heap gets up to this much on top of its percentage: memory is cheap there, and collections are not.
-constexpr std::size_t smallHeapBonus = 8 * mib;
+constexpr std::size_t smallHeapBonus = 5 * mib;
 
 // The first write to a protected page, with its share of the scan that finds it.
 constexpr Duration faultCost = 1us;
@@ -15,14 +16,37 @@ constexpr Duration faultCost = 1us;
 constexpr std::size_t leastLiveToTrack = 1 * mib;
 
 // Old objects may die while nothing new survives. Only a full collection finds that out.
-constexpr std::size_t goalsBetweenFulls = 10;
+constexpr std::size_t goalsBetweenFulls = 16;
+
+// After a peak, the goal falls by one byte for this many allocated.
+constexpr std::size_t allocatedPerByteOfDecay = 12;
+
+// Marking that should take longer than the first goes straight to the helpers, which costs the program another pause.
+// Marking that turns out to take longer than the second goes to them too.
+constexpr Duration worthHandingOver = 500us;
+constexpr Duration markTimeInPause = 900us;
 
 } // namespace
 
+Duration Pacer::allowanceFor(const Plan& plan, std::size_t pauses, const Round& last, std::size_t allocatedBytes) {
+  if (pauses == 0) return plan.startsInBackground ? 0us : markTimeInPause;
+
+  // A program that writes as fast as the helpers rescan would otherwise keep a collection from ever ending.
+  constexpr std::size_t patience = 3;
+  double scale = 1;
+  for (std::size_t pause = patience; pause < pauses; ++pause) scale *= 1.25;
+  const double share =
+      std::min(1.0, static_cast<double>(allocatedBytes) / static_cast<double>(last.allocatedBytes + 1));
+  // The first round of a full collection says nothing of what a rescan takes.
+  const bool isPredictable = pauses > 1 || !plan.full;
+  if (isPredictable && last.markTime * share > worthHandingOver * scale) return 0us;
+  return std::chrono::duration_cast<Duration>(markTimeInPause *
+                                              std::max(1.0, scale * worthHandingOver / markTimeInPause));
+}
+
 std::size_t Pacer::goalFor(std::size_t liveBytes, const Settings& settings) {
   const std::size_t headroom = liveBytes / 100 * settings.growthPercent + std::min(liveBytes, smallHeapBonus);
-  const std::size_t goal = liveBytes + std::max(headroom, leastBudget);
-  return settings.heapLimit == 0 ? goal : std::min(goal, settings.heapLimit);
+  return liveBytes + std::max(headroom, leastBudget);
 }
 
 // Scattered writes to old objects can cost more in faults than young collections save in marking.
@@ -33,7 +57,8 @@ bool Pacer::shouldTrack(const Measurements& last, std::size_t headroom) {
 
   const Duration cost = faultCost * static_cast<Duration::rep>(last.faultedPages) + (last.full ? 0us : last.markTime);
   const double fullCollectionsSaved = static_cast<double>(last.allocatedBytes) / static_cast<double>(headroom);
-  trackingDebt_ = std::max(0.0, trackingDebt_ + std::chrono::duration<double>(cost) / fullMarkTime_ - fullCollectionsSaved);
+  trackingDebt_ =
+      std::max(0.0, trackingDebt_ + std::chrono::duration<double>(cost) / fullMarkTime_ - fullCollectionsSaved);
   constexpr double mostDebt = 2;
   if (trackingDebt_ < mostDebt) return true;
   trackingDebt_ = 0;
@@ -43,10 +68,15 @@ bool Pacer::shouldTrack(const Measurements& last, std::size_t headroom) {
 }
 
 Plan Pacer::update(const Measurements& last, const Settings& settings) {
-  (last.full ? fullMarkTime_ : youngMarkTime_) = last.markTime;
-  if (last.full) liveAfterFull_ = last.liveBytes;
-  allocatedSinceFull_ = last.full ? 0 : allocatedSinceFull_ + last.allocatedBytes;
-  const std::size_t goal = goalFor(liveAfterFull_, settings);
+  (last.full ? fullMarkTime_ : youngMarkTime_) = last.full ? last.markTime : last.firstRoundTime;
+  allocatedSinceFull_ += last.allocatedBytes;
+  if (last.full) {
+    liveAfterFull_ = last.liveBytes;
+    // A heap that swings up and down goes on using the memory that it needed lately.
+    const std::size_t decay = std::exchange(allocatedSinceFull_, 0) / allocatedPerByteOfDecay;
+    goal_ = std::max(goalFor(liveAfterFull_, settings), goal_ - std::min(goal_, decay));
+  }
+  const std::size_t goal = settings.heapLimit == 0 ? goal_ : std::min(goal_, settings.heapLimit);
   // Even at the limit, a collection must buy some allocation.
   const auto roomAbove = [&](std::size_t bytes) { return std::max(goal - std::min(goal, bytes), leastBudget / 4); };
   const std::size_t headroom = roomAbove(liveAfterFull_), room = roomAbove(last.liveBytes);
@@ -54,18 +84,16 @@ Plan Pacer::update(const Measurements& last, const Settings& settings) {
   Plan plan;
   plan.track = shouldTrack(last, headroom);
   const bool generational = plan.track && last.tracked;
-  plan.full = !generational || room < headroom * 2 / 3 || allocatedSinceFull_ > goal * goalsBetweenFulls;
-  const std::size_t nursery = std::max(leastBudget, liveAfterFull_ / 4);
+  plan.full = !generational || room < headroom * 3 / 5 || allocatedSinceFull_ > goal * goalsBetweenFulls;
+  const std::size_t nursery = std::max(leastBudget, headroom * 2 / 5);
   plan.budget = (generational ? std::min(nursery, room) : room) + last.unusedBytes;
   plan.slowDownAt = room + last.unusedBytes;
 
   const Duration expected = plan.full ? fullMarkTime_ : youngMarkTime_;
-  plan.startsInBackground = expected > markTimeInPause;
-  plan.wantsHelpers = expected > markTimeInPause / 2 || last.liveBytes > leastBudget;
+  plan.startsInBackground = expected > worthHandingOver;
+  plan.wantsHelpers = expected > worthHandingOver || last.liveBytes > leastBudget;
   plan.footprint = goal;
-  // A heap that swings up and down keeps its pages for a few swings.
-  if (last.full) keptBytes_ = std::max(goal + goal / 8, keptBytes_ - keptBytes_ / 4);
-  plan.keptBytes = keptBytes_;
+  plan.keptBytes = goal + goal / 8 + leastBudget;
   return plan;
 }
 

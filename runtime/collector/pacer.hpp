@@ -16,7 +16,14 @@ struct Measurements {
   std::size_t allocatedBytes = 0; // Since the collection before.
   std::size_t unusedBytes = 0;    // Claimed by threads and given back.
   std::size_t faultedPages = 0;
-  Duration markTime{}; // Summed over the markers.
+  Duration markTime{};       // Summed over the markers.
+  Duration firstRoundTime{}; // The part of that which its first pause queued.
+};
+
+// The marking that one pause queued.
+struct Round {
+  std::size_t allocatedBytes = 0; // Since the pause before.
+  Duration markTime{};
 };
 
 struct Plan {
@@ -34,9 +41,6 @@ class Pacer {
 public:
   static constexpr std::size_t leastBudget = 4 * mib;
 
-  // A pause that marks for longer hands the rest to the helpers.
-  static constexpr Duration markTimeInPause = 600us;
-
   struct Settings {
     std::size_t growthPercent = 0;
     std::size_t heapLimit = 0; // Or 0 for none.
@@ -46,6 +50,10 @@ public:
 
   Plan update(const Measurements& last, const Settings& settings);
 
+  // How long a pause may mark before it hands the rest to the helpers, after `pauses` others in this collection and
+  // `allocatedBytes` since the last.
+  static Duration allowanceFor(const Plan& plan, std::size_t pauses, const Round& last, std::size_t allocatedBytes);
+
   // The size that the heap may reach before its garbage must be gone.
   static std::size_t goalFor(std::size_t liveBytes, const Settings& settings);
 
@@ -54,7 +62,7 @@ private:
 
   std::size_t liveAfterFull_ = 0;
   std::size_t allocatedSinceFull_ = 0;
-  std::size_t keptBytes_ = 0;
+  std::size_t goal_ = leastBudget;
   Duration fullMarkTime_{}, youngMarkTime_{};
   double trackingDebt_ = 0;        // What tracking has lately cost beyond full collections, in full collections.
   std::size_t untrackedLeft_ = 0;  // Collections until tracking gets another try,

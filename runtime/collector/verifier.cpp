@@ -11,7 +11,8 @@ namespace {
 
 using namespace heap;
 
-void forEachCell(const Space& space, FunctionRef<bool(BlockIndex head)> wantsSpan, FunctionRef<void(const Cell&)> visit) {
+void forEachCell(const Space& space, FunctionRef<bool(BlockIndex head)> wantsSpan,
+                 FunctionRef<void(const Cell&)> visit) {
   for (BlockIndex head = 0; head < space.chunks().size() * blocksPerChunk; ++head)
     if (const std::size_t count = space.block(head).cellCount; count > 0 && wantsSpan(head))
       for (std::size_t index = 0; index < count; ++index) visit(space.cellOf(head, index));
@@ -20,7 +21,7 @@ void forEachCell(const Space& space, FunctionRef<bool(BlockIndex head)> wantsSpa
 class SecondMarker {
 public:
   explicit SecondMarker(const Heap& heap) : heap_(heap), space_(heap.space) {
-    reached_.makeRoomFor(space_.chunks().size() * blocksPerChunk * markWordsPerBlock + 1);
+    reached_.makeRoomFor(space_.chunks().size() * chunkSize / granule / bitsPerWord + 1);
   }
   SecondMarker(const SecondMarker&) = delete;
   SecondMarker& operator=(const SecondMarker&) = delete;
@@ -34,12 +35,12 @@ public:
     const auto cell = space_.contains(address) ? space_.find(address) : std::nullopt;
     if (!cell) return;
     // The word may be a stale one that the marker saw before anything was allocated here.
-    if (!space_.isMarked(space_.markingSide(), *cell) && space_.extra(space_.blockAt(address)).strayed) return;
+    if (!space_.isMarked(*cell) && space_.extra(space_.blockAt(address)).strayed) return;
     reach(*cell, holder);
   }
 
   void reach(const Cell& cell, Address holder) {
-    if (!space_.isMarked(space_.markingSide(), cell)) fail(cell, holder);
+    if (!space_.isMarked(cell)) fail(cell, holder);
     const std::size_t number = (cell.begin - space_.base()) / granule;
     if (reached_[number / bitsPerWord] & bitAt(number)) return;
     reached_[number / bitsPerWord] |= bitAt(number);
@@ -97,8 +98,7 @@ void poisonUnmarked(const Heap& heap, bool full) {
   forEachCell(
       space, [&](BlockIndex head) { return full || space.chunkOf(head).unswept; },
       [&](const Cell& cell) {
-        if (!space.isMarked(space.markingSide(), cell))
-          std::memset(pointerTo(cell.begin), poison, std::min(cell.size, mostBytes));
+        if (!space.isMarked(cell)) std::memset(pointerTo(cell.begin), poison, std::min(cell.size, mostBytes));
       });
 }
 

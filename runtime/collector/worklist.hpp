@@ -44,9 +44,10 @@ struct Worklist {
   }
 
   // The oldest tasks are nearest the roots, and so tend to lead to the most work.
-  void moveHalfTo(Worklist& other) {
+  void moveSomeTo(Worklist& other) {
+    constexpr std::size_t mostTasks = 16 * kib;
     rescans.moveTo(other.rescans, rescans.size() / 2);
-    tasks.moveTo(other.tasks, tasks.size() / 2);
+    tasks.moveTo(other.tasks, std::min(tasks.size() / 2, mostTasks));
   }
   bool isWorthSharing() const { return rescans.size() >= 2 || tasks.size() >= 4; }
 };

@@ -15,6 +15,18 @@ using BlockIndex = std::uint32_t;
 using TypeId = std::uint16_t;
 using PoolId = std::uint16_t;
 
+// A cell's mark is the byte for its first granule, and holds the epoch in which it was last reached. Bytes need no
+// atomic operations, which would double the cost of marking in parallel. Each full collection begins a new epoch, which
+// unmarks everything at once; a young one stays in the same.
+struct Epoch {
+  static constexpr std::uint8_t last = 254;
+
+  std::uint8_t value = 1;
+
+  Epoch next() const { return {static_cast<std::uint8_t>(value % last + 1)}; }
+  std::size_t parity() const { return value % 2; }
+};
+
 // The part that marking reads for every pointer. Only a span's first block, its head, has cells. The other fields are
 // written before `cellCount`, so a marker that runs beside the program sees either no cells or a complete record.
 struct alignas(32) Block {
@@ -22,10 +34,10 @@ struct alignas(32) Block {
   Relaxed<std::uint32_t> cellSize;   // 0 for a large object.
   Relaxed<Bits> pointerWords;        // Of each cell, unless `needsLookup`.
   std::atomic<std::uint16_t> cellCount;
-  // For each side of the mark bitmap. Markers in parallel may lose counts, but never bring one back to 0.
+  // By Epoch::parity(). Markers in parallel may lose counts, but never bring one back to 0.
   std::array<Relaxed<std::uint16_t>, 2> markedCells;
-  Relaxed<bool> needsLookup; // To scan a cell, look up its type and state.
-  Relaxed<bool> hasFreed;    // Some cell's state may be `freed`. Outlives the span, until the states are cleared.
+  Relaxed<bool> needsLookup;  // To scan a cell, look up its type.
+  Relaxed<bool> hasFreed;     // Some cell's state may be `freed`. Outlives the span, until the states are cleared.
   Relaxed<std::int32_t> span; // In a head, the number of blocks. In the others, minus the distance to it. 0 if free.
   Relaxed<TypeId> type;       // Or `mixedTypes`, if each cell has its own.
   PoolId pool;

@@ -41,7 +41,7 @@ BlockIndex FreeBlocks::findAnywhere(std::size_t count, std::size_t alignment) {
 
 bool FreeBlocks::admitChunk(bool mayGrow) {
   if (nextRanked_ == ranked_.size()) return mayGrow && admitFreshChunk();
-  const bool hasSlack = mayGrow && residentBytes() + chunkSize <= footprint_;
+  const bool hasSlack = mayGrow && !isTight_ && residentBytes() + chunkSize <= footprint_;
   if (hasSlack && !isRoomy(space_.chunks()[ranked_[nextRanked_]]) && admitFreshChunk()) return true;
   admit(ranked_[nextRanked_++]);
   return true;
@@ -91,7 +91,8 @@ void FreeBlocks::noteDiscarded(BlockIndex first, std::size_t count) {
   });
 }
 
-void FreeBlocks::rank(std::size_t footprint) {
+void FreeBlocks::rank(std::size_t footprint, bool tight) {
+  isTight_ = tight;
   footprint_ = footprint;
   pools_.clearLists();
   ranked_.clear();
@@ -145,7 +146,10 @@ bool FreeBlocks::releaseSome(std::size_t keep) {
 
 void FreeBlocks::release(std::size_t index) {
   Chunk& chunk = space_.chunks()[index];
-  chunk.isSplit = chunk.isSplit && chunk.free != allBits;
+  if (chunk.free == allBits) {
+    chunk.isSplit = false;
+    space_.discardNotes(index);
+  }
   for (Bits free = chunk.free; free;) {
     const BitRun run = takeLowestRun(free);
     const auto first = static_cast<BlockIndex>(index * blocksPerChunk + run.begin);

@@ -32,8 +32,12 @@ public:
   // The pages of these taken blocks have gone back to the system.
   void noteDiscarded(BlockIndex first, std::size_t count);
 
-  // After a sweep. The heap may grow to `footprint` bytes before it falls back on crowded chunks.
-  void rank(std::size_t footprint);
+  // After a sweep. The heap may grow to `footprint` bytes before it falls back on crowded chunks. It is `tight` if that
+  // leaves too few free blocks for the next collection's worth of allocation.
+  void rank(std::size_t footprint, bool tight);
+
+  // A few survivors pin each block to its pool. So when free blocks are scarce, they go to pools that have no gaps.
+  bool shouldFillGapsFirst() const { return isTight_ && nextRanked_ < ranked_.size(); }
 
   // The chunks that the next `bytes` will most likely come from.
   std::span<const std::uint32_t> nursery(std::size_t bytes) const;
@@ -56,6 +60,7 @@ private:
   std::array<std::uint32_t, longestRunInChunk + 1> firstWithRun_{}; // For each length, an index into `admitted_`.
   std::size_t releaseCursor_ = 0; // Counts down over two passes through the chunks: see releaseSome.
   std::size_t footprint_ = 0;
+  bool isTight_ = false;
   Relaxed<std::size_t> residentBlocks_;
 };
 

@@ -30,7 +30,8 @@ BlockIndex Heap::claimSpan(PoolId id) {
       enter(head, space.vacantBytesIn(head));
       return head;
     }
-    if (const BlockIndex head = hasRoomFor(blocks) ? freeBlocks.findAdmitted(blocks) : 0) {
+    if (const BlockIndex head =
+            hasRoomFor(blocks) && !freeBlocks.shouldFillGapsFirst() ? freeBlocks.findAdmitted(blocks) : 0) {
       format(head, blocks, id, pool.type, cellSize);
       return head;
     }
@@ -45,12 +46,14 @@ BlockIndex Heap::claimLarge(const Type& type, std::size_t size, std::size_t alig
 
   BlockIndex head = 0;
   if (blocks <= FreeBlocks::longestRunInChunk && alignment <= blockSize)
-    while (!(head = freeBlocks.findAdmitted(blocks)) && freeBlocks.admitChunk(true)) {}
+    while (!(head = freeBlocks.findAdmitted(blocks)) && freeBlocks.admitChunk(true)) {
+    }
   if (!head) head = freeBlocks.findAnywhere(blocks, alignment);
   if (!head) return 0;
   format(head, blocks, noPool, type.id, 0);
   // If it did not fit where memory is already resident, that memory is of no use beside it.
-  for (std::size_t chunks = blocks / blocksPerChunk; chunks > 0 && freeBlocks.releaseSome(freeBlocks.footprint());) --chunks;
+  for (std::size_t chunks = blocks / blocksPerChunk; chunks > 0 && freeBlocks.releaseSome(freeBlocks.footprint());)
+    --chunks;
   return head;
 }
 
@@ -65,7 +68,8 @@ void Heap::format(BlockIndex head, std::size_t blocks, PoolId pool, TypeId type,
 
   for (std::size_t distance = 0; distance < blocks; ++distance) {
     Block& block = space.block(head + distance);
-    if (block.hasFreed) space.clearStates(space.rangeOfBlocks(head + distance, 1), block.isLarge() ? blockSize : block.cellSize.get());
+    if (block.hasFreed)
+      space.clearStates(space.rangeOfBlocks(head + distance, 1), block.isLarge() ? blockSize : block.cellSize.get());
     block.hasFreed = false;
     block.cellSize = static_cast<std::uint32_t>(cellSize);
     block.span = static_cast<std::int32_t>(distance == 0 ? blocks : -distance);

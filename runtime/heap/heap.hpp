@@ -42,11 +42,8 @@ public:
 
   // Notes that the program has freed a cell. The cell stays where it is until nothing points to it.
   void markFreed(const Cell& cell) const {
-    if (Block& block = space.block(cell.head); !block.hasFreed) {
-      block.hasFreed = true;
-      block.needsLookup = true;
-    }
-    std::atomic_signal_fence(std::memory_order_seq_cst); // No pause may see the state without the flags.
+    if (Block& block = space.block(cell.head); !block.hasFreed) block.hasFreed = true;
+    std::atomic_signal_fence(std::memory_order_seq_cst); // No pause may see the state without the flag.
     space.stateOf(cell) = CellState::freed;
   }
 

@@ -45,7 +45,8 @@ public:
       return;
     }
     for (std::size_t phase = (at - first) / unit_ % period_; at < end;) {
-      const std::size_t count = std::min({bitsPerWord - phase % bitsPerWord, period_ - phase, divideUp(end - at, unit_)});
+      const std::size_t count =
+          std::min({bitsPerWord - phase % bitsPerWord, period_ - phase, divideUp(end - at, unit_)});
       const Bits bits = bits_[phase / bitsPerWord] >> phase % bitsPerWord & lowBits(count);
       forEachBit(bits, [&](std::size_t bit) { visit(at + bit * unit_); });
       at += count * unit_;

@@ -17,7 +17,7 @@ using abi::granule;
 inline constexpr std::size_t blockSize = 32 * kib;
 inline constexpr std::size_t chunkSize = platform::hugePageSize;
 inline constexpr std::size_t blocksPerChunk = chunkSize / blockSize;
-inline constexpr std::size_t markWordsPerBlock = blockSize / granule / bitsPerWord;
+inline constexpr std::size_t granulesPerBlock = blockSize / granule;
 static_assert(blocksPerChunk == bitsPerWord, "a chunk describes its blocks with one word of bits");
 
 using SizeClass = std::size_t;
@@ -50,6 +50,12 @@ constexpr std::size_t spanBlocksOf(SizeClass sizeClass) {
   while (blocks * blockSize % cellSizeOf(sizeClass) > blocks * blockSize / 8) ++blocks;
   return blocks;
 }
+
+inline constexpr std::size_t longestSpan = [] {
+  std::size_t blocks = 0;
+  for (SizeClass sizeClass = 0; sizeClass < classCount; ++sizeClass) blocks = std::max(blocks, spanBlocksOf(sizeClass));
+  return blocks;
+}();
 
 static_assert(classOf(largestCell) == classCount - 1 && cellSizeOf(classCount - 1) == largestCell);
 

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "platform/cpu.hpp"
+
 namespace gleaner::heap {
 
 bool Space::reserve(std::size_t size) {
@@ -15,7 +17,7 @@ bool Space::reserve(std::size_t size) {
     place(blocks_, blockCount);
     place(extras_, blockCount);
     place(chunks_, size / chunkSize);
-    for (Relaxed<Bits>*& side : marks_) place(side, blockCount * markWordsPerBlock);
+    place(marks_, size / granule);
     place(states_, noteCount);
     place(typeNotes_, noteCount);
     return next;
@@ -31,8 +33,12 @@ bool Space::reserve(std::size_t size) {
   layOutTables(tables);
   base_ = base;
   size_ = size;
-  // The first chunk has small pages, so that a program that allocates little stays small.
+  // The first chunk, and the start of each table, have small pages, so that a program that allocates little stays
+  // small.
   platform::preferHugePages({base + chunkSize, base + size});
+  for (const Address table : {addressOf(marks_), addressOf(states_)})
+    if (size / granule > platform::hugePageSize)
+      platform::preferHugePages({table + platform::hugePageSize, table + size / granule});
   return true;
 }
 
@@ -46,13 +52,25 @@ bool Space::grow(std::size_t count) {
   return true;
 }
 
-void Space::clearSpareMarks() {
-  const Side spare = 1 - settledSide_;
-  for (std::size_t index = 0, count = chunkCount_ * blocksPerChunk; index < count; ++index) {
-    if (blocks_[index].markedCells[spare] == 0) continue;
-    std::memset(static_cast<void*>(marks(spare, index)), 0, markWordsPerBlock * sizeof(Bits));
-    blocks_[index].markedCells[spare] = 0;
-  }
+void Space::prepareNextEpoch() {
+  const std::size_t blockCount = chunkCount_ * blocksPerChunk;
+  for (Block& block : std::span(blocks_, blockCount)) block.markedCells[settled_.next().parity()] = 0;
+
+  // Epochs come round again, so stale marks are wiped twice in each round. Writing zeroes would take memory.
+  if (settled_.value % (Epoch::last / 2) != 0) return;
+  for (std::size_t first = 0; first < blockCount * granulesPerBlock; first += bitsPerWord)
+    forEachBit(~platform::findBytes(marks_ + first, 0, settled_.value),
+               [&](std::size_t bit) { marks_[first + bit] = 0; });
+}
+
+void Space::discardNotes(std::size_t chunk) const {
+  const auto discard = [&](const auto* table) {
+    constexpr std::size_t count = chunkSize / granule;
+    platform::discard({addressOf(table + chunk * count), addressOf(table + (chunk + 1) * count)});
+  };
+  discard(marks_);
+  discard(states_);
+  discard(typeNotes_);
 }
 
 void Space::clearStates(Range cells, std::size_t cellSize) const {

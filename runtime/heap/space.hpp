@@ -12,14 +12,9 @@ struct Cell {
   Address begin;
   std::size_t size;
   BlockIndex head;
-  std::uint32_t index; // In its span.
 
   Range range() const { return {begin, begin + size}; }
 };
-
-// The marks are kept twice. The allocator looks for vacant cells on the settled side, which the last collection left.
-// A young collection adds to that side. A full one starts on the other, and the sides change roles when it ends.
-using Side = std::size_t;
 
 class Space {
 public:
@@ -51,7 +46,7 @@ public:
 
   Cell cellOf(BlockIndex head, std::size_t index) const {
     const std::size_t size = blocks_[head].cellBytes();
-    return {addressOfBlock(head) + index * size, size, head, static_cast<std::uint32_t>(index)};
+    return {addressOfBlock(head) + index * size, size, head};
   }
 
   // The cell, vacant or not, that an address in the space points into.
@@ -66,24 +61,26 @@ public:
     return cellOf(head, index);
   }
 
-  Side settledSide() const { return settledSide_; }
-  Side markingSide() const { return markingSide_; }
-  Relaxed<Bits>* marks(Side side, std::size_t head) const { return marks_[side] + head * markWordsPerBlock; }
-  bool isMarked(Side side, const Cell& cell) const {
-    return (marks(side, cell.head)[cell.index / bitsPerWord] & bitAt(cell.index)) != 0;
-  }
+  // These differ during a full collection. A cell that has the mark of either is taken.
+  Epoch settledEpoch() const { return settled_; }
+  Epoch markingEpoch() const { return marking_; }
+
+  Relaxed<std::uint8_t>& markOf(Address cell) const { return marks_[(cell - base_) / granule]; }
+  bool isMarked(const Cell& cell) const { return markOf(cell.begin) == marking_.value; }
 
   std::size_t vacantBytesIn(BlockIndex head) const {
     const Block& record = blocks_[head];
     const std::size_t cells = record.cellCount.load(std::memory_order_relaxed);
-    return (cells - std::min<std::size_t>(record.markedCells[settledSide_], cells)) * record.cellSize;
+    return (cells - std::min<std::size_t>(record.markedCells[settled_.parity()], cells)) * record.cellSize;
   }
 
-  // These need that no marker runs. Beginning needs the spare side clear.
-  void clearSpareMarks();
-  void beginFullMarking() { markingSide_ = 1 - settledSide_; }
-  void settleMarks() { settledSide_ = markingSide_; }
-  void abandonMarking() { markingSide_ = settledSide_; }
+  // The steps of a full collection. No marker may be at work during any of them.
+  void prepareNextEpoch();
+  void beginNextEpoch() { marking_ = settled_.next(); }
+  void settleMarks() { settled_ = marking_; }
+
+  // Gives back the memory that describes the cells of a chunk with none.
+  void discardNotes(std::size_t chunk) const;
 
   Relaxed<CellState>& stateOf(Address cell, std::size_t cellSize) const { return states_[noteIndex(cell, cellSize)]; }
   Relaxed<CellState>& stateOf(const Cell& cell) const { return stateOf(cell.begin, cell.size); }
@@ -105,11 +102,11 @@ private:
   Block* blocks_ = nullptr;
   Relaxed<CellState>* states_ = nullptr;
   Relaxed<TypeId>* typeNotes_ = nullptr;
-  std::array<Relaxed<Bits>*, 2> marks_{};
+  Relaxed<std::uint8_t>* marks_ = nullptr;
   BlockExtra* extras_ = nullptr;
   Chunk* chunks_ = nullptr;
-  Relaxed<std::size_t> chunkCount_;   // Written under the heap's lock.
-  Side settledSide_ = 0, markingSide_ = 0; // Written only in a pause.
+  Relaxed<std::size_t> chunkCount_; // Written under the heap's lock.
+  Epoch settled_, marking_;         // Written only in a pause.
 };
 
 } // namespace gleaner::heap

@@ -24,7 +24,7 @@ void Heap::sweepChunk(std::size_t index) {
     const auto head = static_cast<BlockIndex>(index * blocksPerChunk + bit);
     const Block& block = space.block(head);
     if (block.span <= 0) return;
-    if (block.markedCells[space.settledSide()] == 0) {
+    if (block.markedCells[space.settledEpoch().parity()] == 0) {
       releaseSpan(head);
     } else if (const std::size_t vacant = space.vacantBytesIn(head); vacant * leastVacantShare >= block.spanBytes()) {
       chunk.reusable |= bitAt(bit);

@@ -25,7 +25,9 @@ std::size_t product(std::size_t count, std::size_t size) {
   return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
 }
 
-std::size_t usableSize(const heap::Cell& cell) { return cell.size - (api::runtime.heap.typeOf(cell).endPointer ? 1 : 0); }
+std::size_t usableSize(const heap::Cell& cell) {
+  return cell.size - (api::runtime.heap.typeOf(cell).endPointer ? 1 : 0);
+}
 
 void* allocateAligned(std::size_t alignment, std::size_t size) {
   if (alignment > SIZE_MAX / 2 + 1) {
@@ -65,7 +67,9 @@ void* reallocate(void* block, std::size_t size) {
 extern "C" {
 
 void* malloc(std::size_t size) noexcept { return orNoMemory(api::allocateManual(size)); }
-void* calloc(std::size_t count, std::size_t size) noexcept { return orNoMemory(api::allocateManual(product(count, size))); }
+void* calloc(std::size_t count, std::size_t size) noexcept {
+  return orNoMemory(api::allocateManual(product(count, size)));
+}
 
 void free(void* block) noexcept {
   // The threads that glibc starts for timers and notifications call this before they run any of the program's code.

@@ -20,7 +20,8 @@ namespace {
 
 [[gnu::always_inline]] inline void* attempt(const void* caller, size_t size, size_t alignment) {
   const bool isCollected = Range{runtime.libraryCodeBegin, runtime.libraryCodeEnd}.contains(addressOf(caller));
-  if (!isCollected) return alignment <= heap::granule ? api::allocateManual(size) : api::allocateManual(size, alignment);
+  if (!isCollected)
+    return alignment <= heap::granule ? api::allocateManual(size) : api::allocateManual(size, alignment);
   heap::Type& untyped = runtime.heap.types[heap::Types::untyped];
   return alignment <= heap::granule ? api::allocate(untyped, size) : api::allocateRarely(untyped, size, alignment);
 }
@@ -33,8 +34,8 @@ namespace {
 
 // For the forms that the standard defines in terms of another.
 template <class Forward>
-[[gnu::always_inline]] inline void* allocateOrForward(const void* caller, size_t size, align_val_t alignment, bool nothrow,
-                                                     Forward forward) {
+[[gnu::always_inline]] inline void* allocateOrForward(const void* caller, size_t size, align_val_t alignment,
+                                                      bool nothrow, Forward forward) {
   if (!runtime.isNewReplaced) [[likely]]
     return allocateFor(caller, size, static_cast<size_t>(alignment), nothrow);
   try {
@@ -129,12 +130,14 @@ template <class Function> bool isReplaced(Function* own, std::type_identity_t<Fu
 // Before the program's constructors, but not before those of libraries that do not depend on the runtime.
 [[gnu::constructor(101)]] void findReplacements() {
   const Range library = platform::standardLibraryCode();
-  runtime.isNewReplaced =
-      isReplaced(gleanerNew, operator new, library) || isReplaced(gleanerNewAligned, operator new, library) ||
-      isReplaced(gleanerNewArray, operator new[], library) || isReplaced(gleanerNewArrayAligned, operator new[], library) ||
-      isReplaced(gleanerNewNothrow, operator new, library) || isReplaced(gleanerNewAlignedNothrow, operator new, library) ||
-      isReplaced(gleanerNewArrayNothrow, operator new[], library) ||
-      isReplaced(gleanerNewArrayAlignedNothrow, operator new[], library);
+  runtime.isNewReplaced = isReplaced(gleanerNew, operator new, library) ||
+                          isReplaced(gleanerNewAligned, operator new, library) ||
+                          isReplaced(gleanerNewArray, operator new[], library) ||
+                          isReplaced(gleanerNewArrayAligned, operator new[], library) ||
+                          isReplaced(gleanerNewNothrow, operator new, library) ||
+                          isReplaced(gleanerNewAlignedNothrow, operator new, library) ||
+                          isReplaced(gleanerNewArrayNothrow, operator new[], library) ||
+                          isReplaced(gleanerNewArrayAlignedNothrow, operator new[], library);
   runtime.isDeleteReplaced = isReplaced(gleanerDelete, operator delete, library) ||
                              isReplaced(gleanerDeleteAligned, operator delete, library) ||
                              isReplaced(gleanerDeleteArray, operator delete[], library) ||
@@ -148,14 +151,6 @@ template <class Function> bool isReplaced(Function* own, std::type_identity_t<Fu
   if (isAttached.exchange(true)) return;
   api::start();
   findReplacements();
-
-  void* (*volatile allocateInEffect)(size_t) = malloc;
-  void* probe = allocateInEffect(1);
-  if (!runtime.heap.space.contains(addressOf(probe)))
-    fatal("this process's malloc is not Gleaner's: link the executable itself with -lgleaner, ahead of any other "
-          "allocator and without a sanitizer that has its own, or preload libgleaner.so");
-  free(probe);
-
   if (runtime.isNewReplaced) return;
   const Range library = platform::standardLibraryCode();
   runtime.libraryCodeBegin = library.begin;

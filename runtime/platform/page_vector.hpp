@@ -35,6 +35,13 @@ public:
 
   // Moves the oldest `count` items onto another vector. The newest fill the gap, so this does not keep the order.
   void moveTo(PageVector& other, std::size_t count) {
+    if (count == 0) return;
+    if (count == size_ && other.empty()) {
+      std::swap(items_, other.items_);
+      std::swap(size_, other.size_);
+      std::swap(mappedBytes_, other.mappedBytes_);
+      return;
+    }
     other.makeRoomFor(count);
     other.setEnd(std::copy_n(items_, count, other.end()));
     const std::size_t refill = std::min(count, size_ - count);

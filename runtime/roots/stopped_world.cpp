@@ -28,7 +28,8 @@ void onInterrupt() {
 // Through the signal, so that the program's own handlers are blocked during the stop.
 void NoStopping::stopNow() {
   thisThread.isAskedToStop = false;
-  while (platform::interrupt(thisThread.thread->id) == platform::Delivery::tryAgain) {}
+  while (platform::interrupt(thisThread.thread->id) == platform::Delivery::tryAgain) {
+  }
 }
 
 StoppedWorld::StoppedWorld(Threads& threads, Address stackPointer) : threads_(threads) {

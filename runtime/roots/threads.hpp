@@ -19,7 +19,7 @@ struct Thread {
   Address threadPointer = 0;
   Range stack; // The top is exact. The bottom may be too high, which makes finding the roots slower.
 
-  std::atomic<Address> stoppedAt = 0; // Its stack pointer while it is stopped, or 0.
+  std::atomic<Address> stoppedAt = 0;         // Its stack pointer while it is stopped, or 0.
   bool isSignalled = false, hasEnded = false; // The collector's notes.
 
   heap::ThreadCache cache;

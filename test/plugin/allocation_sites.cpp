@@ -14,8 +14,8 @@ void defaultArgument() { take(); }
 struct Members {
   void* byDefault = new At<3>; // CHECK-DAG: [p0] At<3>\00
   void* listed;
-  Members() : listed(new At<4>) {}          // CHECK-DAG: [p0] At<4>\00
-  static void* make() { return new At<5>; } // CHECK-DAG: [p0] At<5>\00
+  Members() : listed(new At<4>) {}                       // CHECK-DAG: [p0] At<4>\00
+  static void* make() { return new At<5>; }              // CHECK-DAG: [p0] At<5>\00
   friend void* befriended(Members) { return new At<6>; } // CHECK-DAG: [p0] At<6>\00
 };
 void* members() { return Members::make() ? befriended(Members()) : nullptr; }
@@ -23,8 +23,8 @@ void* members() { return Members::make() ? befriended(Members()) : nullptr; }
 template <int Number> struct Implicit {
   void* member = new At<Number>;
 };
-void implicitConstructor() { const Implicit<7> object; }  // CHECK-DAG: [p0] At<7>\00
-void arrayFiller() { const Implicit<8> objects[50]{}; }   // CHECK-DAG: [p0] At<8>\00
+void implicitConstructor() { const Implicit<7> object; } // CHECK-DAG: [p0] At<7>\00
+void arrayFiller() { const Implicit<8> objects[50]{}; }  // CHECK-DAG: [p0] At<8>\00
 
 struct Base {
   explicit Base(int) {}
@@ -60,13 +60,13 @@ void* localClass() {
   return once ? Local::make() : nullptr;
 }
 
-void* nothrow() { return new (std::nothrow) At<17>; }         // CHECK-DAG: c"n 8 0 [p0] At<17>\00
-void* nothrowArray() { return new (std::nothrow) At<18>[3]; } // CHECK-DAG: c"evn 8 0 [p0] At<18>\00
+void* nothrow() { return new (std::nothrow) At<17>; }          // CHECK-DAG: c"n 8 0 [p0] At<17>\00
+void* nothrowArray() { return new (std::nothrow) At<18>[3]; }  // CHECK-DAG: c"evn 8 0 [p0] At<18>\00
 void* aligned() { return new (std::align_val_t{256}) At<19>; } // CHECK-DAG: [p0] At<19>\00
 
 struct OwnOperator {
   static void* operator new(std::size_t);
   int* pointer;
 };
-void* own() { return new OwnOperator; }        // CHECK-DAG: call {{.*}}@_ZN11OwnOperatornwEm
+void* own() { return new OwnOperator; }            // CHECK-DAG: call {{.*}}@_ZN11OwnOperatornwEm
 void* globalAnyway() { return ::new OwnOperator; } // CHECK-DAG: [p0] OwnOperator\00

@@ -120,8 +120,8 @@ struct Buffers {
 };
 template void* one<Buffers>(); // CHECK-DAG: c"e 112 0 [b0x24 b32x16 b64x32] Buffers\00"
 
-template void* many<char>(int);   // CHECK-DAG: c"ev 1 0 [b0x1] char\00"
-template void* many<double>(int); // CHECK-DAG: c"ev 8 0 [] double\00"
+template void* many<char>(int);    // CHECK-DAG: c"ev 1 0 [b0x1] char\00"
+template void* many<double>(int);  // CHECK-DAG: c"ev 8 0 [] double\00"
 template void* many<Left[4]>(int); // CHECK-DAG: c"ev 16 0 [p8] Left\00"
 
 struct Destructed : Left {

@@ -28,6 +28,7 @@ int deleted(int value) {
 // CHECK: getelementptr i8, ptr {{.*}}, i64 16
 // CHECK: load volatile ptr, ptr addrspace(257)
 // CHECK: store volatile ptr
+// CHECK: @llvm.prefetch
 // CHECK: call preserve_mostcc {{.*}}@gleaner_abi1_refill_preserving(
 // CHECK-NOT: store ptr null
 // CHECK: ret ptr

@@ -18,9 +18,9 @@ void direct() {
   new Lock;    // expected-error {{cannot allocate 'Lock' on the collected heap: it is [[gc::no_collect]]}}
   new Lock[3]; // expected-error {{cannot allocate 'Lock'}}
   new (std::nothrow) const Lock{}; // expected-error {{cannot allocate 'const Lock'}}
-  std::make_unique<Lock>(); // expected-error {{cannot allocate 'Lock'}}
-  std::make_unique<Lock[]>(3); // expected-error {{cannot allocate 'Lock'}}
-  std::make_shared<Lock>(); // expected-error {{cannot allocate 'Lock'}}
+  std::make_unique<Lock>();        // expected-error {{cannot allocate 'Lock'}}
+  std::make_unique<Lock[]>(3);     // expected-error {{cannot allocate 'Lock'}}
+  std::make_shared<Lock>();        // expected-error {{cannot allocate 'Lock'}}
 }
 
 void containers() {
@@ -48,16 +48,16 @@ template <class T> T* make() {
 }
 
 void spreading(Lock lock) {
-  new Secure;                    // expected-error {{cannot allocate 'Secure' on the collected heap: it holds 'Lock'}}
+  new Secure; // expected-error {{cannot allocate 'Secure' on the collected heap: it holds 'Lock'}}
   make<Connection>();
-  new std::optional<Lock>;       // expected-error {{it holds 'Lock'}}
-  new std::variant<int, Lock>;   // expected-error {{it holds 'Lock'}}
-  new std::tuple<int, Lock>;     // expected-error {{it holds 'Lock'}}
-  new std::array<Lock, 2>;       // expected-error {{it holds 'Lock'}}
-  new Slot<Lock>;                // expected-error {{it holds 'Lock'}}
-  new OldSlot<Lock>;             // expected-error {{it holds 'Lock'}}
+  new std::optional<Lock>;                         // expected-error {{it holds 'Lock'}}
+  new std::variant<int, Lock>;                     // expected-error {{it holds 'Lock'}}
+  new std::tuple<int, Lock>;                       // expected-error {{it holds 'Lock'}}
+  new std::array<Lock, 2>;                         // expected-error {{it holds 'Lock'}}
+  new Slot<Lock>;                                  // expected-error {{it holds 'Lock'}}
+  new OldSlot<Lock>;                               // expected-error {{it holds 'Lock'}}
   const auto copy = [lock] { return lock.state; }; // expected-note {{captures 'Lock'}}
-  new auto(copy);                // expected-error {{it holds 'Lock'}}
+  new auto(copy);                                  // expected-error {{it holds 'Lock'}}
 }
 
 // expected-note@+1 {{'Guard<int>' is marked here}}

@@ -24,13 +24,16 @@ constexpr std::size_t laneCellSize(std::size_t size, bool endPointer) {
 //
 //     object = lane.cursor;  next = object + cellSize;  if (next > lane.limit) refill;  else lane.cursor = next;
 //
-// The collector may stop the thread at any instruction and set both fields to 0. That is safe because the cursor is
+// The collector may stop the thread at any instruction and set the fields to 0. That is safe because the cursor is
 // read first: either the test fails, or `object` is in a register, which keeps its cell.
 struct Lane {
   std::uintptr_t cursor;
-  std::size_t cellSize;
+  std::uintptr_t nextRun; // For the runtime.
   std::uintptr_t limit;
 };
+
+// Each allocation fetches the memory this far ahead of it, which has mostly left the caches since it was last used.
+inline constexpr std::size_t prefetchDistance = 2048;
 
 // One for each descriptor in a module. The descriptor's text follows, ended by a zero byte.
 struct Site {

@@ -14,8 +14,9 @@ namespace {
 // glibc holds the lock on its list of modules for the whole walk. `visit` returns whether to go on.
 void forEachModule(FunctionRef<bool(const dl_phdr_info&)> visit) {
   using Visit = decltype(visit);
-  dl_iterate_phdr([](dl_phdr_info* module, std::size_t, void* data) { return (*static_cast<Visit*>(data))(*module) ? 0 : 1; },
-                  &visit);
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, std::size_t, void* data) { return (*static_cast<Visit*>(data))(*module) ? 0 : 1; },
+      &visit);
 }
 
 void forEachSegment(const dl_phdr_info& module, ElfW(Word) type, ElfW(Word) flags, FunctionRef<void(Range)> visit) {

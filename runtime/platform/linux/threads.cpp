@@ -54,8 +54,8 @@ bool startHelperThread(void* (*run)(void*), void* argument) {
   sigset_t all;
   sigfillset(&all);
   pthread_t thread{};
-  const bool started = pthread_attr_setsigmask_np(&attributes, &all) == 0 &&
-                       createThread(&thread, &attributes, run, argument) == 0;
+  const bool started =
+      pthread_attr_setsigmask_np(&attributes, &all) == 0 && createThread(&thread, &attributes, run, argument) == 0;
   pthread_attr_destroy(&attributes);
   return started;
 }

@@ -43,8 +43,11 @@ constexpr unsigned long pagemapScan = _IOWR('f', 16, ScanRequest);
 bool scan(int pagemap, Range range, std::uint64_t anyOf, FunctionRef<void(Range)> visit) {
   std::array<Region, 128> regions{};
   while (!range.empty()) {
-    ScanRequest request{
-        .begin = range.begin, .end = range.end, .regions = regions.data(), .regionCount = regions.size(), .anyOf = anyOf};
+    ScanRequest request{.begin = range.begin,
+                        .end = range.end,
+                        .regions = regions.data(),
+                        .regionCount = regions.size(),
+                        .anyOf = anyOf};
     const int count = ioctl(pagemap, pagemapScan, &request);
     if (count < 0) return false;
     for (const Region& region : std::span(regions).first(count)) visit({region.begin, region.end});
@@ -73,7 +76,8 @@ bool WriteTracker::File::adopt(long number) {
 
 int WriteTracker::File::numberIfOurs() const {
   struct stat status{};
-  return number_ >= 0 && fstat(number_, &status) == 0 && status.st_dev == device_ && status.st_ino == inode_ ? number_ : -1;
+  return number_ >= 0 && fstat(number_, &status) == 0 && status.st_dev == device_ && status.st_ino == inode_ ? number_
+                                                                                                             : -1;
 }
 
 void WriteTracker::File::close() {

@@ -11,7 +11,7 @@ struct Owner {
 };
 
 int main() {
-  static Owner *volatile first[itemCount], *volatile second[itemCount];
+  static Owner* volatile first[itemCount], * volatile second[itemCount];
   EACH(i) {
     first[i] = new Owner{makeItem(i)};
     delete first[i];

@@ -3,8 +3,12 @@
 // RUN: %control
 #include "case.h"
 
-struct First { Item* item; };
-struct Second { long id; };
+struct First {
+  Item* item;
+};
+struct Second {
+  long id;
+};
 struct Both : First, Second {};
 
 int main() {

@@ -5,7 +5,9 @@
 
 #include "case.h"
 
-struct Holder { Item* item; };
+struct Holder {
+  Item* item;
+};
 struct alignas(8) Empty {};
 
 OPAQUE static Holder* fill(void* storage) {

@@ -5,7 +5,11 @@
 
 struct Slot {
   int tag;
-  union { double real; long integer; Item* item; };
+  union {
+    double real;
+    long integer;
+    Item* item;
+  };
 };
 
 int main() {

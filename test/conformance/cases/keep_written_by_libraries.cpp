@@ -8,7 +8,7 @@
 #include "case.h"
 
 int main() {
-  auto **copied = new Item*[itemCount](), **received = new Item*[itemCount]();
+  auto **copied = new Item *[itemCount](), **received = new Item *[itemCount]();
   auto* list = new std::list<Item*>(1);
   escape(copied), escape(received), escape(list);
   churn();

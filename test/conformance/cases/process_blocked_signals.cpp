@@ -18,7 +18,8 @@ int main() {
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
     Item* items[itemCount];
     EACH(i) while (!(items[i] = handOver.exchange(nullptr))) std::this_thread::yield();
-    while (!churned) {}
+    while (!churned) {
+    }
     EACH(i) CHECK(intact(items[i], i));
   });
   EACH(i) for (handOver = makeItem(i); handOver;) std::this_thread::yield();

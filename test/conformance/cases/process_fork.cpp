@@ -12,7 +12,9 @@
 int main() {
   auto** items = new Item*[itemCount]();
   std::atomic<bool> done = false;
-  std::thread worker([&] { while (!done) churn(); });
+  std::thread worker([&] {
+    while (!done) churn();
+  });
   for (int round = 0; round < 8; ++round) {
     usleep(20'000);
     if (fork() == 0) {
@@ -23,7 +25,8 @@ int main() {
       _Exit(0);
     }
     int status = -1;
-    while (wait(&status) < 0) {}
+    while (wait(&status) < 0) {
+    }
     CHECK(status == 0);
   }
   done = true;

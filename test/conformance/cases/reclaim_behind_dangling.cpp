@@ -2,7 +2,10 @@
 // RUN: %gxx %s -o %t && %each-mode %t
 #include "case.h"
 
-struct Node { Node* next; long payload[7]; };
+struct Node {
+  Node* next;
+  long payload[7];
+};
 
 int main() {
   Node *head = new Node{}, *tail = head;

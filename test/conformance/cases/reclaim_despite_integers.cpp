@@ -4,7 +4,9 @@
 
 #include "case.h"
 
-struct Page { char bytes[200'000]; };
+struct Page {
+  char bytes[200'000];
+};
 struct LogEntry {
   LogEntry* previous;
   uintptr_t address;

@@ -1,0 +1,54 @@
+# Each program is built for each allocator, as bench/<name>.<allocator>. The scripts here build what they run.
+find_package(benchmark CONFIG REQUIRED)
+find_library(BOEHM gc REQUIRED)
+find_library(MIMALLOC mimalloc REQUIRED)
+
+add_library(on_gleaner INTERFACE)
+target_compile_options(on_gleaner INTERFACE -fplugin=$<TARGET_FILE:gcplugin>)
+target_link_libraries(on_gleaner INTERFACE gleaner)
+
+add_library(boehm_new OBJECT EXCLUDE_FROM_ALL peers/boehm.cpp)
+add_library(on_boehm INTERFACE)
+target_compile_definitions(on_boehm INTERFACE __COLLECTING=1)
+target_link_libraries(on_boehm INTERFACE $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<TARGET_OBJECTS:boehm_new>> ${BOEHM})
+add_dependencies(on_boehm boehm_new)
+
+add_library(on_mimalloc INTERFACE)
+target_link_libraries(on_mimalloc INTERFACE ${MIMALLOC})
+
+add_library(on_glibc INTERFACE)
+
+# Object files hold descriptors, so they depend on the plugin.
+file(GLOB sources CONFIGURE_DEPENDS programs/*.cpp micro/*.cpp overheads/*.cpp)
+set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS gcplugin)
+
+function(add_program name allocator)
+  add_executable(${name}.${allocator} EXCLUDE_FROM_ALL ${ARGN})
+  target_link_libraries(${name}.${allocator} PRIVATE on_${allocator})
+endfunction()
+
+file(GLOB programs CONFIGURE_DEPENDS programs/*.cpp overheads/*.cpp)
+foreach(allocator gleaner boehm mimalloc glibc)
+  foreach(source ${programs})
+    cmake_path(GET source STEM name)
+    add_program(${name} ${allocator} ${source})
+  endforeach()
+
+  add_library(micro_library.${allocator} SHARED EXCLUDE_FROM_ALL micro/library.cpp)
+  add_library(micro_strings17.${allocator} OBJECT EXCLUDE_FROM_ALL micro/strings.cpp)
+  set_target_properties(micro_strings17.${allocator} PROPERTIES CXX_STANDARD 17)
+  foreach(part micro_library micro_strings17)
+    target_link_libraries(${part}.${allocator} PRIVATE on_${allocator})
+  endforeach()
+  add_program(micro ${allocator} micro/containers.cpp micro/malloc.cpp micro/objects.cpp micro/strings.cpp)
+  target_link_libraries(micro.${allocator} PRIVATE
+    micro_library.${allocator} micro_strings17.${allocator} benchmark::benchmark_main)
+endforeach()
+
+# Results, not speed: every workload prints the same on Gleaner as without it.
+add_test(NAME workloads COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run --build ${PROJECT_BINARY_DIR}
+  --size tenth --runs 1 --warm-up 0 --peers glibc)
+set_tests_properties(workloads PROPERTIES ENVIRONMENT GLEANER_VERIFY=1 RUN_SERIAL ON)
+add_test(NAME micro-benchmarks COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-micro --build ${PROJECT_BINARY_DIR}
+  --runs 1 --seconds 0.001 --peers)
+set_tests_properties(micro-benchmarks PROPERTIES RUN_SERIAL ON)

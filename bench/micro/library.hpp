@@ -1,0 +1,7 @@
+#pragma once
+
+struct FromLibrary {
+  FromLibrary *left, *right;
+};
+
+FromLibrary* makeInLibrary();

@@ -1,0 +1,14 @@
+// Built as C++17, where the library's binary holds most of std::string, and as C++20, where the headers do.
+#include <benchmark/benchmark.h>
+
+#include <string>
+
+namespace {
+
+void concatenate(benchmark::State& state) {
+  const std::string word(state.range(), 'w');
+  for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize((word + word).data());
+}
+BENCHMARK(concatenate)->Name(__cplusplus >= 202002L ? "concatenate20" : "concatenate17")->Arg(20)->Arg(2000);
+
+} // namespace

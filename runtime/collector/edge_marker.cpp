@@ -1,0 +1,121 @@
+#include "collector/edge_marker.hpp"
+
+#include <span>
+#include <utility>
+
+namespace gleaner::collector {
+
+using namespace heap;
+
+// Stage 3. Like a Gatherer, it lives in registers for the length of a loop.
+class EdgeMarker::Visitor {
+public:
+  [[gnu::always_inline]] explicit Visitor(EdgeMarker& owner)
+      : top(owner.tasks_.end()), owner_(owner), space_(owner.heap_.space), base_(space_.base()),
+        epoch_(space_.markingEpoch()), blocks_(&space_.block(0)), marks_(&space_.markOf(base_)) {}
+  Visitor(const Visitor&) = delete;
+  Visitor& operator=(const Visitor&) = delete;
+  [[gnu::always_inline]] ~Visitor() {
+    owner_.tasks_.setEnd(top);
+    owner_.markedBytes += bytes_;
+  }
+
+  Task* top;
+
+  // Most words point to the start of their cell, where the mark is. For the others this is false.
+  [[gnu::always_inline]] bool isMarkedStart(std::size_t offset) const {
+    return marks_[offset / granule] == epoch_.value;
+  }
+
+  [[gnu::always_inline]] void visit(std::size_t offset) {
+    Block& block = blocks_[offset / blockSize];
+    const std::size_t index = block.indexAt(offset % blockSize);
+    if (index >= block.cellCount.load(std::memory_order_acquire)) [[unlikely]] {
+      top = visitPastHead(owner_, base_ + offset, top);
+      return;
+    }
+    const std::size_t cellSize = block.cellSize, cellOffset = roundDown(offset, blockSize) + index * cellSize;
+    if (isMarkedStart(cellOffset)) return;
+    mark(block, marks_[cellOffset / granule], epoch_);
+    bytes_ += cellSize;
+    const Address cell = base_ + cellOffset;
+    if (block.needsLookup) [[unlikely]] {
+      top = queueAfterLookup(owner_, cell, static_cast<BlockIndex>(offset / blockSize), top);
+    } else if (const Bits words = block.pointerWords) {
+      __builtin_prefetch(pointerTo(cell));
+      *top++ =
+          isFreed(space_, block, cell, cellSize) ? Task::ofPart({cell, cell + cellSize}) : Task::ofWords(cell, words);
+    }
+  }
+
+private:
+  // Two markers may both mark a cell, and then both scan it. The count goes first, for the child of a fork.
+  [[gnu::always_inline]] static void mark(Block& block, Relaxed<std::uint8_t>& byte, Epoch epoch) {
+    block.markedCells[epoch.parity()].add(1);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    byte = epoch.value;
+  }
+
+  // The word points into a later block of a span, or at no cell.
+  [[gnu::noinline]] static Task* visitPastHead(EdgeMarker& owner, Address address, Task* top) {
+    const Space& space = owner.heap_.space;
+    const auto cell = space.find(address);
+    if (!cell && owner.notesStrays_) space.extra(space.blockAt(address)).strayed = true;
+    if (!cell || space.isMarked(*cell)) return top;
+    Block& block = space.block(cell->head);
+    mark(block, space.markOf(cell->begin), space.markingEpoch());
+    owner.markedBytes += block.cellSize;
+    return queueAfterLookup(owner, cell->begin, cell->head, top);
+  }
+
+  [[gnu::noinline]] static Task* queueAfterLookup(EdgeMarker& owner, Address begin, BlockIndex head, Task* top) {
+    const Block& block = owner.heap_.space.block(head);
+    const Cell cell{begin, block.cellBytes(), head};
+    if (block.isLarge() && block.type != Types::discarded) owner.markedBytes += cell.size;
+    const std::optional<Bits> words = wordsOf(owner.heap_, cell);
+    if (words != 0) *top++ = words ? Task::ofWords(begin, *words) : Task::ofPart(cell.range());
+    return top;
+  }
+
+  EdgeMarker& owner_;
+  const Space& space_;
+  const Address base_;
+  const Epoch epoch_;
+  Block* const blocks_;
+  Relaxed<std::uint8_t>* const marks_;
+  std::size_t bytes_ = 0;
+};
+
+void EdgeMarker::flush() {
+  tasks_.makeRoomFor(batchSize);
+  Visitor visitor(*this);
+  const std::size_t count = std::exchange(count_, 0);
+  for (std::size_t first = 0; first < count; first += bitsPerWord) {
+    const std::size_t* offsets = &offsets_[first];
+    Bits unmarked = 0;
+    for (std::size_t index = std::min(bitsPerWord, count - first); index-- > 0;)
+      unmarked = 2 * unmarked + (visitor.isMarkedStart(offsets[index]) ? 0 : 1);
+    forEachBit(unmarked, [&](std::size_t index) __attribute__((always_inline)) { visitor.visit(offsets[index]); });
+  }
+}
+
+std::size_t EdgeMarker::followChain(std::size_t limit) {
+  constexpr std::ptrdiff_t mostTasks = 3;
+  tasks_.makeRoomFor(mostTasks + bitsPerWord);
+  const Task* const bottom = tasks_.begin();
+  const Address base = heap_.space.base();
+  const std::size_t size = heap_.space.size();
+  Visitor visitor(*this);
+  std::size_t scanned = 0;
+  for (; scanned < limit && visitor.top > bottom && visitor.top - bottom <= mostTasks && !visitor.top[-1].isPart();
+       ++scanned) {
+    const Task task = *--visitor.top;
+    forEachBit(task.words(), [&](std::size_t word) __attribute__((always_inline)) {
+      const std::size_t offset = withoutTag(readWord(task.address() + word * wordSize)) - base;
+      if (offset < size && !visitor.isMarkedStart(offset)) visitor.visit(offset);
+    });
+  }
+  return scanned;
+}
+
+} // namespace gleaner::collector

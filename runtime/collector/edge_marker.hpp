@@ -1,0 +1,107 @@
+// The inner half of marking: from a word to a marked and queued object.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "collector/worklist.hpp"
+#include "heap/heap.hpp"
+#include "platform/cpu.hpp"
+
+namespace gleaner::collector {
+
+// Tags in a word's top bits make no difference to what it keeps alive.
+inline Address withoutTag(Address word) { return word & lowBits(platform::addressBits); }
+
+inline Address readWord(Address address) {
+  using UnalignedWord [[gnu::aligned(1), gnu::may_alias]] = Address;
+  return *pointerTo<const volatile UnalignedWord>(address);
+}
+
+[[gnu::always_inline]] inline bool isFreed(const heap::Space& space, const heap::Block& block, Address cell,
+                                           std::size_t cellSize) {
+  return __builtin_expect(block.hasFreed && space.stateOf(cell, cellSize) == heap::CellState::freed, false);
+}
+
+// The words to scan in a cell, if one word of bits can tell.
+[[gnu::always_inline]] inline std::optional<Bits> wordsOf(const heap::Heap& heap, const heap::Cell& cell) {
+  const heap::PointerMap& pointers = heap.typeOf(cell).pointers;
+  if (pointers.isEmpty()) return 0;
+  if (!pointers.fitsOneWord(cell.size) || isFreed(heap.space, heap.space.block(cell.head), cell.begin, cell.size))
+    return {};
+  return pointers.wordsOf(cell.size);
+}
+
+// Marking is bound by the latency of memory and by branches that follow the data. So words are gathered in batches,
+// and each stage runs over a whole batch while the memory for the next stage is fetched:
+//   1. keep the words that point into the heap, and fetch their marks;
+//   2. keep those whose mark is not set;
+//   3. find their cells, mark them, and queue them.
+// The first two stages do not branch on the data.
+class EdgeMarker {
+public:
+  constexpr EdgeMarker(heap::Heap& heap, platform::PageVector<Task>& tasks, const bool& notesStrays)
+      : heap_(heap), tasks_(tasks), notesStrays_(notesStrays) {}
+
+  std::size_t markedBytes = 0;
+
+  // Stage 1. It copies what it needs, so that a scanning loop keeps all of it in registers. Only one may be in use.
+  class Gatherer {
+  public:
+    [[gnu::always_inline]] explicit Gatherer(EdgeMarker& owner)
+        : owner_(owner), base_(owner.heap_.space.base()), size_(owner.heap_.space.size()),
+          marks_(&owner.heap_.space.markOf(base_)), count_(owner.count_) {}
+    Gatherer(const Gatherer&) = delete;
+    Gatherer& operator=(const Gatherer&) = delete;
+    [[gnu::always_inline]] ~Gatherer() { owner_.count_ = count_; }
+
+    [[gnu::always_inline]] void add(Address word) {
+      const std::size_t offset = withoutTag(word) - base_;
+      const bool isInHeap = __builtin_unpredictable(offset < size_);
+      __builtin_prefetch(marks_ + (isInHeap ? offset : 0) / heap::granule);
+      owner_.offsets_[count_] = offset;
+      count_ += isInHeap ? 1 : 0;
+      if (count_ == batchSize) [[unlikely]]
+        aside([&owner = owner_] { owner.flush(); });
+    }
+
+    [[gnu::always_inline]] void addWords(Address cell, Bits words) {
+      forEachBit(words,
+                 [&](std::size_t word) __attribute__((always_inline)) { add(readWord(cell + word * wordSize)); });
+    }
+
+    // Runs code that may use a Gatherer of its own.
+    template <class Body> [[gnu::always_inline]] void aside(Body body) {
+      owner_.count_ = count_;
+      body();
+      count_ = owner_.count_;
+    }
+
+  private:
+    EdgeMarker& owner_;
+    const Address base_;
+    const std::size_t size_;
+    const Relaxed<std::uint8_t>* const marks_;
+    std::size_t count_;
+  };
+
+  // Stages 2 and 3, for the words gathered so far.
+  void flush();
+
+  // Scans up to `limit` tasks one at a time, for as long as there are too few to fill a batch, as along a list. Stops
+  // at a part. Returns how many it scanned.
+  std::size_t followChain(std::size_t limit);
+
+private:
+  static constexpr std::size_t batchSize = 256;
+
+  class Visitor;
+
+  heap::Heap& heap_;
+  platform::PageVector<Task>& tasks_;
+  const bool& notesStrays_; // For the verifier: see BlockExtra::strayed.
+  std::size_t count_ = 0;
+  std::array<std::size_t, batchSize> offsets_{}; // From the base of the heap.
+};
+
+} // namespace gleaner::collector

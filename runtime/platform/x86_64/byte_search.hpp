@@ -1,0 +1,23 @@
+#pragma once
+
+#include <emmintrin.h>
+
+#include <cstdint>
+
+#include "base/bits.hpp"
+
+namespace gleaner::platform {
+
+// A bit for each of 64 aligned bytes that has either value. Other threads may be writing them.
+[[gnu::always_inline]] inline Bits findBytes(const void* bytes, std::uint8_t first, std::uint8_t second) {
+  const __m128i firsts = _mm_set1_epi8(static_cast<char>(first)), seconds = _mm_set1_epi8(static_cast<char>(second));
+  Bits found = 0;
+  for (std::size_t part = 0; part < bitsPerWord / sizeof(__m128i); ++part) {
+    const __m128i values = _mm_load_si128(static_cast<const __m128i*>(bytes) + part);
+    const __m128i equal = _mm_or_si128(_mm_cmpeq_epi8(values, firsts), _mm_cmpeq_epi8(values, seconds));
+    found |= static_cast<Bits>(_mm_movemask_epi8(equal)) << part * sizeof(__m128i);
+  }
+  return found;
+}
+
+} // namespace gleaner::platform

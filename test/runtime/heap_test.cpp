@@ -1,0 +1,119 @@
+#include <random>
+#include <set>
+#include <vector>
+
+#include "test_heap.hpp"
+
+namespace gleaner::heap {
+namespace {
+
+constexpr std::string_view numbers = "- 8 0 [] long";
+
+class HeapTest : public testing::Test {
+protected:
+  // Ends a full collection in which only these objects were reached.
+  void collect(const std::vector<void*>& survivors) {
+    heap.cache->retire(heap.space);
+    heap.space.prepareNextEpoch();
+    heap.space.beginNextEpoch();
+    for (const void* object : survivors) {
+      heap.space.markOf(addressOf(object)) = heap.space.markingEpoch().value;
+      heap.space.block(heap.cellOf(object).head).markedCells[heap.space.markingEpoch().parity()].add(1);
+    }
+    heap.sweep(true);
+    heap.freeBlocks.rank(0, true);
+  }
+
+  TestHeap heap;
+};
+
+TEST(SizeClasses, EachSizeGetsTheSmallestClassThatHoldsIt) {
+  for (std::size_t size = 1; size <= largestCell; ++size) {
+    const SizeClass sizeClass = classOf(size);
+    ASSERT_GE(cellSizeOf(sizeClass), size);
+    ASSERT_TRUE(sizeClass == 0 || cellSizeOf(sizeClass - 1) < size) << size;
+  }
+}
+
+TEST_F(HeapTest, EveryByteOfASpanLeadsToItsCell) {
+  for (SizeClass sizeClass = 0; sizeClass < classCount; ++sizeClass) {
+    const std::size_t size = cellSizeOf(sizeClass), spanBytes = spanBlocksOf(sizeClass) * blockSize;
+    const Address span = addressOf(heap.allocate(numbers, size));
+    for (std::size_t offset = 0; offset < spanBytes; ++offset) {
+      const Address expected = offset < roundDown(spanBytes, size) ? span + roundDown(offset, size) : 0;
+      ASSERT_EQ(heap.cellOf(pointerTo(span + offset)).begin, expected) << size << " at " << offset;
+    }
+  }
+}
+
+TEST_F(HeapTest, ExactlyTheUnmarkedCellsAreReused) {
+  std::mt19937 random(1);
+  for (SizeClass sizeClass = 0; sizeClass < classCount; ++sizeClass) {
+    const std::size_t size = cellSizeOf(sizeClass), perSpan = spanBlocksOf(sizeClass) * blockSize / size;
+    if (perSpan == 1) continue;
+    std::vector<void*> survivors;
+    std::set<void*> vacant;
+    for (std::size_t span = 0; span < 6; ++span) {
+      const std::size_t kept = random() % perSpan;
+      for (std::size_t index = 0; index < perSpan; ++index) {
+        void* cell = heap.allocate(numbers, size);
+        if (index == kept || (perSpan > 16 && random() % 8 < span))
+          survivors.push_back(cell);
+        else
+          vacant.insert(cell);
+      }
+    }
+    collect(survivors);
+    while (!vacant.empty()) ASSERT_EQ(vacant.erase(heap.allocate(numbers, size)), 1U) << size;
+    collect({});
+  }
+  EXPECT_EQ(heap.usedBytes(), 0U);
+}
+
+TEST_F(HeapTest, AMarkFromALongPastEpochDoesNotComeBack) {
+  void* kept = heap.pair();
+  void* dropped = heap.pair();
+  collect({kept, dropped});
+  for (int round = 0; round < 3 * Epoch::last; ++round) {
+    collect({kept});
+    ASSERT_FALSE(heap.isMarked(dropped)) << round;
+    ASSERT_TRUE(heap.isMarked(kept));
+  }
+}
+
+TEST_F(HeapTest, LargeObjectsDoNotOverlapAndComeBackZeroed) {
+  std::mt19937 random(2);
+  std::vector<void*> live;
+  for (int round = 0; round < 300; ++round) {
+    const std::size_t size = largestCell + 1 + random() % (round % 10 == 0 ? 9 * mib : mib);
+    auto* object = static_cast<char*>(heap.allocate(numbers, size));
+    for (const void* other : live) ASSERT_TRUE(heap.cellOf(other).range().within(heap.cellOf(object).range()).empty());
+    for (std::size_t at = 0; at < size; at += platform::pageSize) ASSERT_EQ(std::exchange(object[at], 1), 0);
+    live.push_back(object);
+    if (round % 7 != 0) continue;
+    std::erase_if(live, [&](void*) { return random() % 3 == 0; });
+    collect(live);
+    if (round % 2 == 0)
+      while (heap.freeBlocks.releaseSome(0)) {
+      }
+  }
+  collect({});
+  while (heap.freeBlocks.releaseSome(0)) {
+  }
+  EXPECT_EQ(heap.freeBlocks.residentBytes(), 0U);
+}
+
+TEST_F(HeapTest, TheLimitRefusesNewSpansButNotVacantCells) {
+  heap.limit = 4 * blockSize;
+  std::vector<void*> survivors;
+  for (std::size_t count = 0; void* cell = heap.allocate(numbers, granule); ++count)
+    if (count % 2 == 0) survivors.push_back(cell);
+  EXPECT_EQ(survivors.size(), 2 * granulesPerBlock);
+  collect(survivors);
+  EXPECT_NE(heap.allocate(numbers, granule), nullptr);
+  EXPECT_EQ(heap.allocate(numbers, 2 * granule), nullptr);
+  EXPECT_EQ(heap.allocate(numbers, mib), nullptr);
+}
+
+} // namespace
+} // namespace gleaner::heap

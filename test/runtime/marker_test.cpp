@@ -1,0 +1,95 @@
+#include <random>
+#include <vector>
+
+#include "collector/mark_team.hpp"
+#include "platform/threads.hpp"
+#include "test_heap.hpp"
+
+namespace gleaner::collector {
+namespace {
+
+class MarkerTest : public testing::Test {
+protected:
+  void markFrom(const void* root, std::size_t markers = 1) {
+    team.leader().scanRoot({addressOf(&root), addressOf(&root + 1)});
+    EXPECT_TRUE(team.work(markers, never));
+  }
+
+  void rescanAll(Bits heap::Chunk::* blocks) {
+    team.leader().addRescan(heap.space.rangeOfChunks(0, heap.space.chunks().size()), blocks);
+    EXPECT_TRUE(team.work(1, never));
+  }
+
+  // Helper threads outlive the test.
+  TestHeap& heap = *new TestHeap;
+  MarkTeam& team = *new MarkTeam(heap, *new bool(false), nullptr, nullptr);
+};
+
+TEST_F(MarkerTest, AListOfMillionsNeedsNoRecursion) {
+  const Pair* unreachable = heap.pair();
+  Pair* const last = heap.pair();
+  Pair* first = last;
+  for (int i = 1; i < 3'000'000; ++i) first = heap.pair(first);
+  markFrom(first);
+  EXPECT_TRUE(heap.isMarked(last));
+  EXPECT_FALSE(heap.isMarked(unreachable));
+  EXPECT_EQ(team.takeTotals().markedBytes, 3'000'000 * sizeof(Pair));
+}
+
+TEST_F(MarkerTest, AWordIntoTheMiddleOfAWideArrayMarksAllThatItHolds) {
+  constexpr std::size_t count = 1'000'000;
+  auto** array = static_cast<Pair**>(heap.allocate("e 16 0 [p0] PointerAndNumber", count * sizeof(Pair*)));
+  for (std::size_t i = 0; i < count; ++i) array[i] = heap.pair();
+  markFrom(reinterpret_cast<char*>(array + count / 2) + 3);
+  for (std::size_t i = 0; i < count; ++i) ASSERT_EQ(heap.isMarked(array[i]), i % 2 == 0) << i;
+}
+
+TEST_F(MarkerTest, MarkersInParallelReachExactlyWhatOneDoes) {
+  std::mt19937 random(3);
+  std::vector<Pair*> reachable(1'000'000), unreachable;
+  for (Pair*& node : reachable) {
+    node = heap.pair();
+    unreachable.push_back(heap.pair(node));
+  }
+  std::ranges::shuffle(reachable, random);
+  for (std::size_t i = 0; i < reachable.size(); ++i)
+    *reachable[i] = {reachable[(i + 1) % reachable.size()], reachable[random() % reachable.size()]};
+
+  platform::inspectThreadLibrary();
+  team.recruit(3);
+  ASSERT_EQ(team.helperCount(), 3U);
+  markFrom(reachable.front(), 4);
+  EXPECT_TRUE(std::ranges::all_of(reachable, [&](const Pair* node) { return heap.isMarked(node); }));
+  EXPECT_TRUE(std::ranges::none_of(unreachable, [&](const Pair* node) { return heap.isMarked(node); }));
+}
+
+TEST_F(MarkerTest, ARescanFollowsMarkedAndManualObjectsOnly) {
+  Pair *old = heap.pair(), *unmarked = heap.pair(), *manual = heap.manualPair(), *freed = heap.manualPair();
+  markFrom(old);
+  for (Pair* holder : {old, unmarked, manual, freed}) holder->second = heap.pair();
+  heap.markFreed(heap.cellOf(freed));
+
+  rescanAll(&heap::Chunk::manual);
+  EXPECT_TRUE(heap.isMarked(manual->second));
+  EXPECT_FALSE(heap.isMarked(old->second));
+  rescanAll(&heap::Chunk::scannable);
+  EXPECT_TRUE(heap.isMarked(old->second));
+  EXPECT_FALSE(heap.isMarked(unmarked->second) || heap.isMarked(freed) || heap.isMarked(freed->second));
+}
+
+TEST_F(MarkerTest, APointerBetweenFreedObjectsIsClearedOnlyInAPause) {
+  Pair *live = heap.pair(), *next = heap.pair(), *dangling = heap.pair(next, live);
+  heap.markFreed(heap.cellOf(dangling));
+  heap.markFreed(heap.cellOf(next));
+  markFrom(dangling);
+  EXPECT_EQ(dangling->first, next);
+
+  team.leader().isInPause = true;
+  EXPECT_TRUE(team.work(1, never));
+  EXPECT_EQ(dangling->first, nullptr);
+  EXPECT_FALSE(heap.isMarked(next));
+  EXPECT_TRUE(dangling->second == live && heap.isMarked(live));
+}
+
+} // namespace
+} // namespace gleaner::collector

@@ -1,0 +1,108 @@
+// The pacer, on invented programs.
+#include "collector/pacer.hpp"
+
+#include <gtest/gtest.h>
+
+namespace gleaner::collector {
+namespace {
+
+constexpr Pacer::Settings usual{.growthPercent = 60};
+
+struct Program {
+  std::size_t liveBytes;
+  double survival = 0; // The share of new objects that a young collection keeps.
+  std::size_t faultsPerMegabyte = 0;
+};
+
+struct Simulation {
+  Pacer::Settings settings = usual;
+  bool kernelTracks = true;
+  Pacer pacer = {};
+  Plan plan = Pacer::firstPlan;
+  std::size_t marked = 0, peak = 0, fulls = 0, tracked = 0;
+
+  // Marking runs at a byte a nanosecond.
+  void run(const Program& program, int collections) {
+    peak = fulls = tracked = 0;
+    for (int collection = 0; collection < collections; ++collection) {
+      const bool isTracked = plan.track && kernelTracks;
+      const auto survivors = static_cast<std::size_t>(program.survival * static_cast<double>(plan.budget));
+      peak = std::max(peak, marked + plan.budget);
+      marked = plan.full ? program.liveBytes : marked + survivors;
+      fulls += plan.full ? 1 : 0;
+      tracked += isTracked ? 1 : 0;
+      const Duration time(plan.full ? program.liveBytes : survivors);
+      plan = pacer.update({.full = plan.full,
+                           .tracked = isTracked,
+                           .liveBytes = marked,
+                           .allocatedBytes = plan.budget,
+                           .faultedPages = isTracked ? program.faultsPerMegabyte * plan.budget / mib : 0,
+                           .markTime = time,
+                           .firstRoundTime = time},
+                          settings);
+    }
+  }
+};
+
+TEST(Pacer, TheHeapStaysWithinItsGrowthAtEverySize) {
+  for (const bool kernelTracks : {true, false})
+    for (const std::size_t growth : {20, 60, 200})
+      for (std::size_t live = mib; live < 100 * gib; live *= 5) {
+        Simulation simulation{{.growthPercent = growth}, kernelTracks};
+        simulation.run({live, 0.1}, 200);
+        EXPECT_LE(simulation.peak, live + live * growth / 100 + 6 * mib) << live << " " << growth;
+      }
+}
+
+TEST(Pacer, MostCollectionsAreYoungIfObjectsDieYoung) {
+  Simulation simulation;
+  simulation.run({300 * mib, 0.02}, 200);
+  EXPECT_LT(simulation.fulls, 15U);
+  simulation.kernelTracks = false;
+  simulation.run({300 * mib, 0.02}, 200);
+  EXPECT_GE(simulation.fulls, 199U);
+}
+
+TEST(Pacer, ScatteredWritesTurnTrackingOffUntilTheyStop) {
+  Simulation simulation;
+  simulation.run({100 * mib, 0.02, 5000}, 200);
+  EXPECT_LT(simulation.tracked, 20U);
+  simulation.run({100 * mib, 0.02}, 300);
+  EXPECT_TRUE(simulation.plan.track);
+}
+
+TEST(Pacer, TheGoalFallsAfterAPeakEvenIfNothingSurvives) {
+  Simulation simulation;
+  simulation.run({gib}, 10);
+  EXPECT_GT(simulation.plan.keptBytes, gib);
+  simulation.run({10 * mib}, 200);
+  EXPECT_LT(simulation.plan.keptBytes, 30 * mib);
+}
+
+TEST(Pacer, CollectsBeforeTheLimitAndStillMakesProgressAtIt) {
+  Simulation simulation{{.growthPercent = 60, .heapLimit = 110 * mib}};
+  simulation.run({100 * mib, 0.1}, 50);
+  EXPECT_LE(simulation.peak, 110 * mib);
+  simulation.run({110 * mib, 0.1}, 50);
+  EXPECT_GE(simulation.plan.budget, mib);
+}
+
+TEST(Pacer, ASmallProgramNeedsNoHelpersAndNoTracking) {
+  Simulation simulation;
+  simulation.run({100 * kib}, 50);
+  EXPECT_FALSE(simulation.plan.wantsHelpers || simulation.plan.track);
+}
+
+TEST(Pacer, PausesAreShortButGrowUntilACollectionEnds) {
+  const Plan plan{.full = false, .startsInBackground = true};
+  EXPECT_EQ(Pacer::allowanceFor(plan, 0, {}, mib), 0us);
+
+  const Round slow{100 * mib, 20ms};
+  EXPECT_EQ(Pacer::allowanceFor(plan, 2, slow, 50 * mib), 0us);
+  EXPECT_GT(Pacer::allowanceFor(plan, 2, slow, mib), 0us);
+  EXPECT_LE(Pacer::allowanceFor(plan, 2, slow, mib), 1ms);
+  EXPECT_GT(Pacer::allowanceFor(plan, 40, slow, 100 * mib), slow.markTime);
+}
+
+} // namespace
+} // namespace gleaner::collector
