@@ -5,7 +5,7 @@ import shutil
 
 import lit.formats
 
-VARIANTS = {"O0": "-O0", "O2": "-O2", "thinlto": "-O2 -flto=thin -fuse-ld=lld"}
+VARIANTS = {"O0": "-O0", "O2": "-O2", "thinlto": "-O2 -flto=thin -fuse-ld=lld -Qunused-arguments"}
 
 tests = os.path.dirname(__file__)
 build = os.path.abspath(lit_config.params["build"])

@@ -61,14 +61,13 @@ BENCHMARK(newArray<void*>)->Arg(64)->Arg(4 << 10)->Arg(1 << 20);
 BENCHMARK(newArray<double>)->Arg(4 << 10)->Arg(64 << 10)->Arg(1 << 20)->Arg(32 << 20)->Arg(1 << 30);
 
 struct Task {
-  // NOLINTBEGIN(readability-identifier-naming): the names that the language looks for.
   struct promise_type {
     Task get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
     std::suspend_always initial_suspend() { return {}; }
     std::suspend_never final_suspend() noexcept { return {}; }
     void return_void() {}
     void unhandled_exception() {}
-  }; // NOLINTEND(readability-identifier-naming)
+  };
   std::coroutine_handle<> handle;
 };
 

@@ -59,7 +59,8 @@ std::optional<std::size_t> parseHeapSize(string_view text) {
   if (hasPrefix ? !isOneOf(text.substr(1), {"", "b", "i", "ib"}) : !isOneOf(text, {"", "b", "bytes"})) return {};
   const double bytes = *number * static_cast<double>(hasPrefix ? kib << 10 * prefix : 1);
   // No program runs in less than a megabyte: such a number has lost its unit.
-  if (bytes != 0 && !(bytes >= mib && bytes < 0x1p63)) return {};
+  const bool isPlausible = bytes >= mib && bytes < 0x1p63;
+  if (bytes != 0 && !isPlausible) return {};
   return static_cast<std::size_t>(bytes);
 }
 

@@ -51,7 +51,7 @@ public:
 private:
   void admit(std::uint32_t chunk);
   bool admitFreshChunk();
-  void release(std::size_t chunk);
+  void release(std::size_t index);
 
   Space& space_;
   Pools& pools_;

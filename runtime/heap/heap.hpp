@@ -61,7 +61,7 @@ public:
   Relaxed<std::size_t> limit;
 
 private:
-  BlockIndex claimSpan(PoolId pool);
+  BlockIndex claimSpan(PoolId id);
   bool hasRoomFor(std::size_t blocks) const { return limit == 0 || usedBytes_ + blocks * blockSize <= limit; }
   void format(BlockIndex head, std::size_t blocks, PoolId pool, TypeId type, std::size_t cellSize);
   void enter(BlockIndex head, std::size_t vacantBytes);

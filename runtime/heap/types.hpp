@@ -38,7 +38,7 @@ public:
   Type& operator[](TypeId id) const { return *byId_[id].load(std::memory_order_acquire); }
 
   // Equal descriptors give one type. Returns null if memory runs out. Needs the heap's lock.
-  Type* intern(std::string_view descriptor);
+  Type* intern(std::string_view text);
 
 private:
   Type* add(PointerMap pointers);

@@ -1,6 +1,5 @@
 /* The runtime is the process's malloc, and behaves as the C library's does. */
 // RUN: %gcc -fno-builtin %s -o %t && %each-mode %t 2>&1 | FileCheck %s
-#define _GNU_SOURCE
 #include <errno.h>
 #include <gleaner/gc.h>
 #include <malloc.h>

@@ -1,5 +1,5 @@
-// RUN: %with-plugin -fsyntax-only -ferror-limit=0 -Wno-unevaluated-expression -Xclang -verify %s
-// RUN: %with-plugin -std=c++17 -fsyntax-only -ferror-limit=0 -Wno-unevaluated-expression -Xclang -verify %s
+// RUN: %with-plugin -fsyntax-only -ferror-limit=0 -Xclang -verify %s
+// RUN: %with-plugin -std=c++17 -fsyntax-only -ferror-limit=0 -Xclang -verify %s
 #include <array>
 #include <list>
 #include <map>
@@ -84,5 +84,7 @@ void allowed(void* storage) {
   new (storage) Lock;
   new auto([&local] { return local.state; });
   const std::vector<Lock*> pointers(1);
-  using Unevaluated [[maybe_unused]] = decltype(new Lock);
 }
+
+template <class T> auto unevaluated() -> decltype(new T);
+using Unevaluated = decltype(unevaluated<Lock>());

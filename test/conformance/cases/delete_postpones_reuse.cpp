@@ -23,5 +23,5 @@ int main() {
   }
   churn();
   CHECK(dangling.size() == 2 * itemCount);
-  EACH(i) CHECK(!dangling.count(new Counted{i}) && !dangling.count(new char[1L << i % 18]));
+  EACH(i) CHECK(!dangling.contains(new Counted{i}) && !dangling.contains(new char[1L << i % 18]));
 }
