@@ -56,10 +56,7 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment) {
   }
 }
 
-} // namespace
-
-Address claimAndRefill(PoolId pool) {
-  if (!knowThisThread()) return 0;
+[[gnu::noinline]] Address claimAndRefill(PoolId pool) {
   Heap& heap = runtime.heap;
   ThreadCache& cache = thisThread.thread->cache;
   // Under stress the lanes stay empty, so that every allocation comes here to be counted.
@@ -74,10 +71,14 @@ Address claimAndRefill(PoolId pool) {
   });
 }
 
-Address takeCellSlowly(Type& type, SizeClass sizeClass) {
-  if (!knowThisThread()) [[unlikely]]
-    return 0;
-  const std::size_t cellSize = cellSizeOf(sizeClass);
+[[gnu::always_inline]] inline Address takeFromPool(PoolId pool, std::size_t cellSize) {
+  abi::Lane& lane = thisThread.lanes[pool];
+  Address cell = bump(lane, cellSize);
+  if (!cell) cell = takeUnstopped([&] { return startNextRun(lane); });
+  return cell ? cell : claimAndRefill(pool);
+}
+
+[[gnu::always_inline]] inline Address takeCollectedCell(Type& type, SizeClass sizeClass, std::size_t cellSize) {
   if (sizeClass < laneClassCount) {
     const PoolId own = type.ownPool[sizeClass].load(std::memory_order_acquire);
     if (!own)
@@ -90,18 +91,28 @@ Address takeCellSlowly(Type& type, SizeClass sizeClass) {
   return cell;
 }
 
-void* allocateRarely(Type& type, std::size_t size, std::size_t alignment) {
+} // namespace
+
+void* allocate(Type& type, std::size_t size, std::size_t alignment) {
   if (!knowThisThread() || size > runtime.heap.space.size()) return nullptr;
   size = std::max<std::size_t>(size + (type.endPointer ? 1 : 0), 1);
-  if (alignment > blockSize || roundUp(size, alignment) > largestCell) return allocateLarge(type, size, alignment);
+  const std::size_t alignedSize = (size + alignment - 1) & ~(alignment - 1);
+  if (alignment > blockSize || alignedSize > largestCell) return allocateLarge(type, size, alignment);
+
   // Spans begin on a block, so a cell is aligned as its size is.
-  SizeClass sizeClass = classOf(roundUp(size, alignment));
+  SizeClass sizeClass = classOf(alignedSize);
   while ((cellSizeOf(sizeClass) & (alignment - 1)) != 0) ++sizeClass;
-  return type.id == Types::manual ? allocateManualInClass(sizeClass) : allocateInClass(type, sizeClass);
+  const std::size_t cellSize = cellSizeOf(sizeClass);
+  if (type.id == Types::manual) {
+    const Address cell = takeFromPool(manualPool(sizeClass), cellSize);
+    return cell ? prepareManualCell(cell, cellSize) : nullptr;
+  }
+  const Address cell = takeCollectedCell(type, sizeClass, cellSize);
+  return cell ? prepareCell(type, cell, cellSize) : nullptr;
 }
 
 void* allocateManual(std::size_t size, std::size_t alignment) {
-  return knowThisThread() ? allocateRarely(runtime.heap.types[Types::manual], size, alignment) : nullptr;
+  return knowThisThread() ? allocate(runtime.heap.types[Types::manual], size, alignment) : nullptr;
 }
 
 } // namespace gleaner::api

@@ -17,31 +17,9 @@ template <class Take> [[gnu::always_inline]] inline Address takeUnstopped(Take t
   return cell;
 }
 
-// The slow paths of what follows.
-Address claimAndRefill(heap::PoolId pool);
-Address takeCellSlowly(heap::Type& type, heap::SizeClass sizeClass);
-void* allocateRarely(heap::Type& type, std::size_t size, std::size_t alignment);
-
-// Returns 0 if the lane has no more runs.
-[[gnu::always_inline]] inline Address takeFromLane(abi::Lane& lane, std::size_t cellSize) {
-  if (const Address cell = heap::bump(lane, cellSize)) [[likely]]
-    return cell;
-  return takeUnstopped([&] { return heap::startNextRun(lane); });
-}
-
-[[gnu::always_inline]] inline Address takeFromPool(heap::PoolId pool, std::size_t cellSize) {
-  const Address cell = takeFromLane(roots::thisThread.lanes[pool], cellSize);
-  return cell ? cell : claimAndRefill(pool);
-}
-
-// The cell keeps its last tenant's bytes.
-[[gnu::always_inline]] inline Address takeCell(heap::Type& type, heap::SizeClass sizeClass) {
-  if (sizeClass < heap::laneClassCount)
-    if (const heap::PoolId pool = type.ownPool[sizeClass].load(std::memory_order_acquire))
-      if (const Address cell = takeFromLane(roots::thisThread.lanes[pool], heap::cellSizeOf(sizeClass))) [[likely]]
-        return cell;
-  return takeCellSlowly(type, sizeClass);
-}
+// The general paths. `alignment` is a power of two. Memory that may hold pointers comes back zeroed.
+void* allocate(heap::Type& type, std::size_t size, std::size_t alignment = heap::granule);
+void* allocateManual(std::size_t size, std::size_t alignment = heap::granule);
 
 [[gnu::always_inline]] inline void* zeroCell(Address cell, std::size_t cellSize) {
   // Two overlapping stores of a fixed size cover most cells, without a call or a loop.
@@ -56,34 +34,38 @@ void* allocateRarely(heap::Type& type, std::size_t size, std::size_t alignment);
   return std::memset(bytes, 0, cellSize);
 }
 
-[[gnu::always_inline]] inline void* allocateInClass(heap::Type& type, heap::SizeClass sizeClass) {
-  const Address cell = takeCell(type, sizeClass);
-  if (!cell || type.pointers.isEmpty()) return pointerTo(cell);
-  return zeroCell(cell, heap::cellSizeOf(sizeClass));
+[[gnu::always_inline]] inline void* prepareCell(const heap::Type& type, Address cell, std::size_t cellSize) {
+  return type.pointers.isEmpty() ? pointerTo(cell) : zeroCell(cell, cellSize);
 }
 
-[[gnu::always_inline]] inline void* allocateManualInClass(heap::SizeClass sizeClass) {
-  const std::size_t cellSize = heap::cellSizeOf(sizeClass);
-  const Address cell = takeFromPool(heap::manualPool(sizeClass), cellSize);
-  if (!cell) return nullptr;
+[[gnu::always_inline]] inline void* prepareManualCell(Address cell, std::size_t cellSize) {
   runtime.heap.space.stateOf(cell, cellSize) = heap::CellState::manual;
   return zeroCell(cell, cellSize);
 }
 
-// Memory that may hold pointers comes back zeroed.
-[[gnu::always_inline]] inline void* allocate(heap::Type& type, std::size_t size) {
-  if (size - 1 >= abi::largestLaneCell - 1) [[unlikely]]
-    return allocateRarely(type, size, heap::granule);
-  return allocateInClass(type, (size - (type.endPointer ? 0 : 1)) / heap::granule);
+// The quick paths: a bump in the current run, or else whatever `otherwise` returns. Each ends in at most one tail
+// call, so its caller needs no stack frame.
+
+template <class Otherwise>
+[[gnu::always_inline]] inline void* allocateQuickly(const heap::Type& type, std::size_t size, Otherwise otherwise) {
+  if (size - 1 < abi::largestLaneCell - 1) [[likely]] {
+    const heap::SizeClass sizeClass = (size - (type.endPointer ? 0 : 1)) / heap::granule;
+    const std::size_t cellSize = heap::cellSizeOf(sizeClass);
+    if (const heap::PoolId pool = type.ownPool[sizeClass].load(std::memory_order_acquire)) [[likely]]
+      if (const Address cell = heap::bump(roots::thisThread.lanes[pool], cellSize)) [[likely]]
+        return prepareCell(type, cell, cellSize);
+  }
+  return otherwise();
 }
 
-// `alignment` is a power of two. The memory is zeroed.
-void* allocateManual(std::size_t size, std::size_t alignment);
-
-[[gnu::always_inline]] inline void* allocateManual(std::size_t size) {
-  if (size - 1 >= abi::largestLaneCell) [[unlikely]]
-    return allocateManual(size, heap::granule);
-  return allocateManualInClass((size - 1) / heap::granule);
+template <class Otherwise> [[gnu::always_inline]] inline void* allocateManualQuickly(std::size_t size, Otherwise otherwise) {
+  if (size - 1 < abi::largestLaneCell) [[likely]] {
+    const heap::SizeClass sizeClass = (size - 1) / heap::granule;
+    const std::size_t cellSize = heap::cellSizeOf(sizeClass);
+    if (const Address cell = heap::bump(roots::thisThread.lanes[heap::manualPool(sizeClass)], cellSize)) [[likely]]
+      return prepareManualCell(cell, cellSize);
+  }
+  return otherwise();
 }
 
 } // namespace gleaner::api

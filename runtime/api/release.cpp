@@ -19,7 +19,7 @@ std::optional<heap::Cell> cellBeginningAt(const void* object, const char* functi
   return {};
 }
 
-void releaseRarely(void* object) {
+void releaseRarely(void* object) noexcept {
   Address address = addressOf(object);
   const auto cell = cellBeginningAt(object, "free or delete");
   if (!cell) return;

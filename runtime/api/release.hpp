@@ -10,7 +10,7 @@ namespace gleaner::api {
 // The cell that begins at `object`. Otherwise reports, in the name of `function`, and gives nothing.
 std::optional<heap::Cell> cellBeginningAt(const void* object, const char* function);
 
-void releaseRarely(void* object);
+void releaseRarely(void* object) noexcept;
 
 [[gnu::always_inline]] inline void release(void* object) {
   const heap::Space& space = runtime.heap.space;

@@ -41,37 +41,38 @@ abi::Descriptor descriptorOf(const abi::Site& site) {
   return *descriptor;
 }
 
-// A site's first allocation, an aligned one, or one that failed. `alignment` is 0 for the plain operators.
-[[gnu::noinline]] void* allocateInGeneral(abi::Site& site, std::size_t size, std::size_t alignment, bool hasFailed) {
-  const auto attempt = [&]() -> void* {
-    heap::Type* type = typeOf(site) ? typeOf(site) : registerSite(site);
-    return type ? allocateRarely(*type, size, std::max(alignment, heap::granule)) : nullptr;
-  };
-  if (void* object = hasFailed || runtime.isNewReplaced ? nullptr : attempt()) return object;
+void* attempt(abi::Site& site, std::size_t size, std::size_t alignment) {
+  heap::Type* type = typeOf(site);
+  if (!type) [[unlikely]]
+    type = registerSite(site);
+  return type ? allocate(*type, size, std::max(alignment, heap::granule)) : nullptr;
+}
+
+[[gnu::noinline]] void* afterFailure(abi::Site& site, std::size_t size, std::size_t alignment) {
   const abi::Descriptor descriptor = descriptorOf(site);
-  if (!runtime.isNewReplaced) return retryWithNewHandler(descriptor.has(abi::Flag::nothrow), attempt);
+  if (!runtime.isNewReplaced)
+    return retryWithNewHandler(descriptor.has(abi::Flag::nothrow), [&] { return attempt(site, size, alignment); });
   return alignment ? callProgramsNew(descriptor, size, std::align_val_t{alignment}) : callProgramsNew(descriptor, size);
 }
 
-[[gnu::always_inline]] inline void* allocateAt(abi::Site& site, std::size_t size) {
-  heap::Type* type = typeOf(site);
-  void* object = type ? allocate(*type, size) : nullptr;
-  return object ? object : allocateInGeneral(site, size, 0, type != nullptr);
+// `alignment` is 0 for the plain operators.
+[[gnu::noinline]] void* allocateInGeneral(abi::Site& site, std::size_t size, std::size_t alignment) {
+  void* object = attempt(site, size, alignment);
+  return object ? object : afterFailure(site, size, alignment);
 }
 
-std::ptrdiff_t firstLaneOffset() {
-  return static_cast<std::ptrdiff_t>(addressOf(roots::thisThread.lanes.data()) - platform::threadPointer());
+[[gnu::always_inline]] inline void* allocateAt(abi::Site& site, const heap::Type* type, std::size_t size) {
+  const auto otherwise = [&] { return allocateInGeneral(site, size, 0); };
+  return type ? allocateQuickly(*type, size, otherwise) : otherwise();
 }
 
+// Also gives the site its lane, once the type has a pool of its own.
 [[gnu::noinline]] void* refillSlowly(abi::Site& site) {
-  heap::Type* type = typeOf(site);
-  if (!type) return allocateInGeneral(site, descriptorOf(site).size(), 0, false);
-  const heap::SizeClass sizeClass = heap::classOf(abi::laneCellSize(type->elementSize, type->endPointer));
-  const Address cell = takeCell(*type, sizeClass);
-  if (!cell) return allocateInGeneral(site, type->elementSize, 0, true);
-  if (const heap::PoolId pool = type->ownPool[sizeClass]; pool && site.lane == 0)
-    site.lane = firstLaneOffset() + static_cast<std::ptrdiff_t>(pool * sizeof(abi::Lane));
-  return type->pointers.isEmpty() ? pointerTo(cell) : zeroCell(cell, heap::cellSizeOf(sizeClass));
+  const heap::Type* type = typeOf(site);
+  if (type && site.lane.load(std::memory_order_relaxed) == 0)
+    if (const heap::PoolId pool = type->ownPool[heap::classOf(abi::laneCellSize(type->elementSize, type->endPointer))])
+      site.lane = static_cast<std::ptrdiff_t>(addressOf(&roots::thisThread.lanes[pool]) - platform::threadPointer());
+  return allocateInGeneral(site, type ? type->elementSize : descriptorOf(site).size(), 0);
 }
 
 [[gnu::noinline, clang::preserve_most]] void* refillSlowlyPreserving(abi::Site& site) { return refillSlowly(site); }
@@ -84,15 +85,29 @@ std::ptrdiff_t firstLaneOffset() {
   return pointerTo(takeUnstopped([&] { return heap::startNextRun(lane); }));
 }
 
+// libstdc++'s rule for growth, which capacity() shows. Returns the bytes to allocate.
+[[gnu::always_inline]] inline std::size_t growString(std::size_t characterSize, std::size_t& capacity, std::size_t oldCapacity,
+                                                     std::size_t most) {
+  if (capacity > oldCapacity) capacity = std::clamp(2 * oldCapacity, capacity, most);
+  return (capacity + 1) * characterSize;
+}
+
+[[gnu::noinline]] void* createAnyString(abi::Site& site, std::size_t& capacity, std::size_t oldCapacity) {
+  const std::size_t characterSize = descriptorOf(site).size();
+  const std::size_t most = (std::numeric_limits<std::ptrdiff_t>::max() / characterSize - 1) / 2;
+  if (capacity > most) throw std::length_error("basic_string::_M_create");
+  return allocateInGeneral(site, growString(characterSize, capacity, oldCapacity, most), 0);
+}
+
 } // namespace
 } // namespace gleaner::api
 
 namespace gleaner::abi {
 
-[[gnu::visibility("default")]] void* allocate(Site* site, std::size_t size) { return api::allocateAt(*site, size); }
+[[gnu::visibility("default")]] void* allocate(Site* site, std::size_t size) { return api::allocateAt(*site, api::typeOf(*site), size); }
 
 [[gnu::visibility("default")]] void* allocateAligned(Site* site, std::size_t size, std::size_t alignment) {
-  return api::allocateInGeneral(*site, size, alignment, false);
+  return api::allocateInGeneral(*site, size, alignment);
 }
 
 [[gnu::visibility("default")]] void* refill(Site* site) {
@@ -105,14 +120,11 @@ namespace gleaner::abi {
   return object ? object : api::refillSlowlyPreserving(*site);
 }
 
-// The growth rule is part of libstdc++'s behaviour, which capacity() shows.
 [[gnu::visibility("default")]] void* createString(Site* site, std::size_t& capacity, std::size_t oldCapacity) {
   const heap::Type* type = api::typeOf(*site);
-  const std::size_t characterSize = type ? type->elementSize : api::descriptorOf(*site).size();
-  const std::size_t most = ((std::numeric_limits<std::ptrdiff_t>::max() >> std::countr_zero(characterSize)) - 1) / 2;
-  if (capacity > most) throw std::length_error("basic_string::_M_create");
-  if (capacity > oldCapacity) capacity = std::clamp(2 * oldCapacity, capacity, most);
-  return api::allocateAt(*site, (capacity + 1) * characterSize);
+  if (!type || capacity > gib) [[unlikely]]
+    return api::createAnyString(*site, capacity, oldCapacity);
+  return api::allocateAt(*site, type, api::growString(type->elementSize, capacity, oldCapacity, SIZE_MAX));
 }
 
 } // namespace gleaner::abi

@@ -30,7 +30,7 @@ namespace {
 constexpr std::size_t pollStep = 128 * kib;
 
 // Past the plan, it marks or waits for this long at each look, which holds it to less than the markers' speed.
-constexpr Duration slowDownPerStep = 250us;
+constexpr Duration slowDownPerStep = 500us;
 
 } // namespace
 
@@ -121,6 +121,7 @@ void Collector::begin(bool full) {
   cycle_.liveBytes = cycle_.full ? 0 : statistics_.liveBytes;
   if (cycle_.full && !isEpochPrepared_) heap_.space.prepareNextEpoch();
   if (cycle_.full) isEpochPrepared_ = false;
+  claimedAtBegin_ = heap_.claimedBytes();
   isCollecting_ = true;
 }
 
@@ -199,6 +200,7 @@ void Collector::sweepAndPlan(const roots::StoppedWorld& world) {
   const std::size_t claimed = heap_.claimedBytes();
   const std::size_t claimedInCycle = claimed - std::exchange(claimedAtLastEnd_, claimed);
   cycle_.allocatedBytes = claimedInCycle - std::min(claimedInCycle, cycle_.unusedBytes);
+  cycle_.overlapBytes = claimed - claimedAtBegin_;
   cycle_.tracked = heap_.writtenPages.isTracking();
   plan_ = pacer_.update(cycle_, {options_.growthPercent, heap_.limit});
 

@@ -76,7 +76,7 @@ private:
   Plan plan_ = Pacer::firstPlan;
   Cycle cycle_;
   Statistics statistics_;
-  std::size_t claimedAtLastEnd_ = 0, claimedAtLastPause_ = 0;
+  std::size_t claimedAtLastEnd_ = 0, claimedAtBegin_ = 0, claimedAtLastPause_ = 0;
   Address stackPointer_ = 0;
   bool isEpochPrepared_ = true; // Belongs to whoever tidies, while the team is not idle.
 };

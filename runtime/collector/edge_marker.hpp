@@ -65,6 +65,11 @@ public:
         aside([&owner = owner_] { owner.flush(); });
     }
 
+    // For long stretches, where pointers are either rare or regular enough to branch on.
+    [[gnu::always_inline]] void addIfInHeap(Address word) {
+      if (withoutTag(word) - base_ < size_) add(word);
+    }
+
     [[gnu::always_inline]] void addWords(Address cell, Bits words) {
       forEachBit(words,
                  [&](std::size_t word) __attribute__((always_inline)) { add(readWord(cell + word * wordSize)); });

@@ -24,7 +24,7 @@ void Marker::scanRoot(Range range) {
   {
     Gatherer gatherer(edges_);
     for (Address at = roundUp(range.begin, wordSize); at + wordSize <= range.end; at += wordSize)
-      gatherer.add(readWord(at));
+      gatherer.addIfInHeap(readWord(at));
   }
   edges_.flush();
 }
@@ -104,24 +104,26 @@ std::size_t Marker::scanBatch() {
   }
   Gatherer gatherer(edges_);
   heap_.typeOf(cell).pointers.forEachWord(
-      cell.range(), part, [&](Address at) __attribute__((always_inline)) { gatherer.add(readWord(at)); });
+      cell.range(), part, [&](Address at) __attribute__((always_inline)) { gatherer.addIfInHeap(readWord(at)); });
 }
 
 // One dangling pointer must not keep a whole chain of freed objects.
 [[gnu::noinline]] void Marker::scanFreedPart(const Cell& cell, Range part) {
   const Space& space = heap_.space;
-  Gatherer gatherer(edges_);
   bool needsPause = false;
-  heap_.typeOf(cell).pointers.forEachWord(cell.range(), part, [&](Address at) {
-    const Address address = withoutTag(readWord(at));
-    if (!space.contains(address) || space.markOf(address) == space.markingEpoch().value) return;
+  const auto visitUnmarked = [&](Address at, Address address) __attribute__((noinline)) {
     const auto target = space.find(address);
     if (!target || space.isMarked(*target) || space.stateOf(*target) != CellState::freed)
-      gatherer.add(address);
+      Gatherer(edges_).add(address);
     else if (isInPause)
       std::fill_n(pointerTo<char>(at), wordSize, 0);
     else
       needsPause = true;
+  };
+  const Range all = space.range();
+  heap_.typeOf(cell).pointers.forEachWord(cell.range(), part, [&](Address at) __attribute__((always_inline)) {
+    const Address address = withoutTag(readWord(at));
+    if (address - all.begin < all.size() && space.markOf(address) != space.markingEpoch().value) visitUnmarked(at, address);
   });
   if (needsPause) postponed.push(Task::ofPart(part));
 }

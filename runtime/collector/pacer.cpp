@@ -7,7 +7,11 @@ namespace gleaner::collector {
 namespace {
 
 // A small heap gets up to this much on top of its percentage: memory is cheap there, and collections are not.
-constexpr std::size_t smallHeapBonus = 5 * mib;
+constexpr std::size_t smallHeapBonus = 6 * mib;
+
+// After a young collection that keeps more than this share of what it sees, this many are full.
+constexpr double futileSurvival = 0.67;
+constexpr std::size_t fullsAfterFutileYoung = 4;
 
 // The first write to a protected page, with its share of the scan that finds it.
 constexpr Duration faultCost = 1us;
@@ -44,9 +48,20 @@ Duration Pacer::allowanceFor(const Plan& plan, std::size_t pauses, const Round& 
                                               std::max(1.0, scale * worthHandingOver / markTimeInPause));
 }
 
-std::size_t Pacer::goalFor(std::size_t liveBytes, const Settings& settings) {
-  const std::size_t headroom = liveBytes / 100 * settings.growthPercent + std::min(liveBytes, smallHeapBonus);
-  return liveBytes + std::max(headroom, leastBudget);
+void Pacer::updateGoal(const Measurements& last, const Settings& settings) {
+  allocatedSinceFull_ += last.allocatedBytes;
+  if (!last.full) return;
+
+  // What is allocated during a collection survives it as new objects do, and much of that is garbage by its end.
+  const auto floating = static_cast<std::size_t>(survival_ * static_cast<double>(last.overlapBytes));
+  const std::size_t live = last.liveBytes - std::min(floating, last.liveBytes / 2);
+  const std::size_t headroom = std::max(live / 100 * settings.growthPercent + std::min(live, smallHeapBonus), leastBudget);
+
+  // A heap that swings up and down goes on using the memory that it needed lately.
+  const std::size_t decay = std::min(goal_, std::exchange(allocatedSinceFull_, 0) / allocatedPerByteOfDecay);
+  goal_ = std::max({live + headroom, last.liveBytes + headroom / 4 * 3, goal_ - decay});
+  liveAfterFull_ = last.liveBytes;
+  fullOverlap_ = last.overlapBytes;
 }
 
 // Scattered writes to old objects can cost more in faults than young collections save in marking.
@@ -69,13 +84,15 @@ bool Pacer::shouldTrack(const Measurements& last, std::size_t headroom) {
 
 Plan Pacer::update(const Measurements& last, const Settings& settings) {
   (last.full ? fullMarkTime_ : youngMarkTime_) = last.full ? last.markTime : last.firstRoundTime;
-  allocatedSinceFull_ += last.allocatedBytes;
-  if (last.full) {
-    liveAfterFull_ = last.liveBytes;
-    // A heap that swings up and down goes on using the memory that it needed lately.
-    const std::size_t decay = std::exchange(allocatedSinceFull_, 0) / allocatedPerByteOfDecay;
-    goal_ = std::max(goalFor(liveAfterFull_, settings), goal_ - std::min(goal_, decay));
+  updateGoal(last, settings);
+  const std::size_t liveBefore = std::exchange(liveAfterLast_, last.liveBytes);
+  if (!last.full) {
+    survival_ = static_cast<double>(last.liveBytes - liveBefore) / static_cast<double>(last.allocatedBytes + 1);
+    if (survival_ > futileSurvival) fullsBeforeYoung_ = fullsAfterFutileYoung;
+  } else if (fullsBeforeYoung_ > 0) {
+    --fullsBeforeYoung_;
   }
+
   const std::size_t goal = settings.heapLimit == 0 ? goal_ : std::min(goal_, settings.heapLimit);
   // Even at the limit, a collection must buy some allocation.
   const auto roomAbove = [&](std::size_t bytes) { return std::max(goal - std::min(goal, bytes), leastBudget / 4); };
@@ -84,16 +101,21 @@ Plan Pacer::update(const Measurements& last, const Settings& settings) {
   Plan plan;
   plan.track = shouldTrack(last, headroom);
   const bool generational = plan.track && last.tracked;
-  plan.full = !generational || room < headroom * 3 / 5 || allocatedSinceFull_ > goal * goalsBetweenFulls;
-  const std::size_t nursery = std::max(leastBudget, headroom * 2 / 5);
-  plan.budget = (generational ? std::min(nursery, room) : room) + last.unusedBytes;
+  plan.full = !generational || fullsBeforeYoung_ > 0 || room < headroom * 3 / 5 || allocatedSinceFull_ > goal * goalsBetweenFulls;
+  if (!generational)
+    plan.budget = room;
+  else if (plan.full) // Early enough to end as the room runs out.
+    plan.budget = std::max(room - std::min(room, fullOverlap_ + fullOverlap_ / 8), room / 8);
+  else
+    plan.budget = std::min(room, std::max(leastBudget, headroom * 2 / 5));
+  plan.budget += last.unusedBytes;
   plan.slowDownAt = room + last.unusedBytes;
 
   const Duration expected = plan.full ? fullMarkTime_ : youngMarkTime_;
   plan.startsInBackground = expected > worthHandingOver;
   plan.wantsHelpers = expected > worthHandingOver || last.liveBytes > leastBudget;
   plan.footprint = goal;
-  plan.keptBytes = goal + goal / 8 + leastBudget;
+  plan.keptBytes = std::max(goal, std::min(2 * goal, last.liveBytes + last.allocatedBytes)) + goal / 8 + leastBudget;
   return plan;
 }
 

@@ -14,6 +14,7 @@ struct Measurements {
   bool tracked = false;           // Whether writes were being tracked when it ended.
   std::size_t liveBytes = 0;      // All that is marked. After a young collection, that includes old garbage.
   std::size_t allocatedBytes = 0; // Since the collection before.
+  std::size_t overlapBytes = 0;   // The part of that after its own first pause.
   std::size_t unusedBytes = 0;    // Claimed by threads and given back.
   std::size_t faultedPages = 0;
   Duration markTime{};       // Summed over the markers.
@@ -54,14 +55,16 @@ public:
   // `allocatedBytes` since the last.
   static Duration allowanceFor(const Plan& plan, std::size_t pauses, const Round& last, std::size_t allocatedBytes);
 
-  // The size that the heap may reach before its garbage must be gone.
-  static std::size_t goalFor(std::size_t liveBytes, const Settings& settings);
-
 private:
+  void updateGoal(const Measurements& last, const Settings& settings);
   bool shouldTrack(const Measurements& last, std::size_t headroom);
 
   std::size_t liveAfterFull_ = 0;
+  std::size_t liveAfterLast_ = 0;
   std::size_t allocatedSinceFull_ = 0;
+  std::size_t fullOverlap_ = 0;
+  std::size_t fullsBeforeYoung_ = 0;
+  double survival_ = 0; // Of the last young collection.
   std::size_t goal_ = leastBudget;
   Duration fullMarkTime_{}, youngMarkTime_{};
   double trackingDebt_ = 0;        // What tracking has lately cost beyond full collections, in full collections.

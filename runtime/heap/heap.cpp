@@ -51,8 +51,10 @@ BlockIndex Heap::claimLarge(const Type& type, std::size_t size, std::size_t alig
   if (!head) head = freeBlocks.findAnywhere(blocks, alignment);
   if (!head) return 0;
   format(head, blocks, noPool, type.id, 0);
-  // If it did not fit where memory is already resident, that memory is of no use beside it.
-  for (std::size_t chunks = blocks / blocksPerChunk; chunks > 0 && freeBlocks.releaseSome(freeBlocks.footprint());)
+  // If it did not fit where memory is already resident, that memory is of no use beside it. Some is spared, or a
+  // growing vector would fault in every buffer anew.
+  const std::size_t spareBytes = limit == 0 ? 32 * mib : 0;
+  for (std::size_t chunks = blocks / blocksPerChunk; chunks > 0 && freeBlocks.releaseSome(freeBlocks.footprint() + spareBytes);)
     --chunks;
   return head;
 }

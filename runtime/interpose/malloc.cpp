@@ -19,6 +19,18 @@ void* orNoMemory(void* block) {
   return block;
 }
 
+[[gnu::noinline]] void* allocateSlowly(std::size_t size) noexcept { return orNoMemory(api::allocateManual(size)); }
+
+[[gnu::always_inline]] inline void* allocateBlock(std::size_t size) {
+  return api::allocateManualQuickly(size, [&] { return allocateSlowly(size); });
+}
+
+// The threads that glibc starts for timers and notifications call free before they run any of the program's code.
+[[gnu::noinline]] void adoptAndRelease(void* block) noexcept {
+  if (block) static_cast<void>(api::adoptThisThread());
+  api::release(block);
+}
+
 // Too large for any allocation if it overflows.
 std::size_t product(std::size_t count, std::size_t size) {
   std::size_t bytes = 0;
@@ -38,7 +50,7 @@ void* allocateAligned(std::size_t alignment, std::size_t size) {
 }
 
 void* reallocate(void* block, std::size_t size) {
-  if (!block) return orNoMemory(api::allocateManual(size));
+  if (!block) return allocateBlock(size);
   const auto cell = api::cellBeginningAt(block, "realloc");
   if (!cell) return orNoMemory(nullptr);
   if (size == 0) {
@@ -66,16 +78,16 @@ void* reallocate(void* block, std::size_t size) {
 #pragma GCC visibility push(default)
 extern "C" {
 
-void* malloc(std::size_t size) noexcept { return orNoMemory(api::allocateManual(size)); }
+void* malloc(std::size_t size) noexcept { return allocateBlock(size); }
 void* calloc(std::size_t count, std::size_t size) noexcept {
-  return orNoMemory(api::allocateManual(product(count, size)));
+  return allocateBlock(product(count, size));
 }
 
 void free(void* block) noexcept {
-  // The threads that glibc starts for timers and notifications call this before they run any of the program's code.
-  if (!roots::thisThread.thread && block) [[unlikely]]
-    static_cast<void>(api::adoptThisThread());
-  api::release(block);
+  if (roots::thisThread.thread) [[likely]]
+    api::release(block);
+  else
+    adoptAndRelease(block);
 }
 
 void* realloc(void* block, std::size_t size) noexcept { return reallocate(block, size); }

@@ -18,18 +18,21 @@ using std::size_t;
 
 namespace {
 
-[[gnu::always_inline]] inline void* attempt(const void* caller, size_t size, size_t alignment) {
-  const bool isCollected = Range{runtime.libraryCodeBegin, runtime.libraryCodeEnd}.contains(addressOf(caller));
-  if (!isCollected)
-    return alignment <= heap::granule ? api::allocateManual(size) : api::allocateManual(size, alignment);
-  heap::Type& untyped = runtime.heap.types[heap::Types::untyped];
-  return alignment <= heap::granule ? api::allocate(untyped, size) : api::allocateRarely(untyped, size, alignment);
+heap::Type& untyped() { return runtime.heap.types[heap::Types::untyped]; }
+
+[[gnu::noinline]] void* allocateInGeneral(bool isCollected, size_t size, size_t alignment, bool nothrow) {
+  const auto attempt = [&] {
+    return isCollected ? api::allocate(untyped(), size, alignment) : api::allocateManual(size, alignment);
+  };
+  void* object = attempt();
+  return object ? object : api::retryWithNewHandler(nothrow, attempt);
 }
 
 [[gnu::always_inline]] inline void* allocateFor(const void* caller, size_t size, size_t alignment, bool nothrow) {
-  if (void* object = attempt(caller, size, alignment)) [[likely]]
-    return object;
-  return api::retryWithNewHandler(nothrow, [&] { return attempt(caller, size, alignment); });
+  const bool isCollected = Range{runtime.libraryCodeBegin, runtime.libraryCodeEnd}.contains(addressOf(caller));
+  const auto otherwise = [&] { return allocateInGeneral(isCollected, size, alignment, nothrow); };
+  if (alignment > heap::granule) return otherwise();
+  return isCollected ? api::allocateQuickly(untyped(), size, otherwise) : api::allocateManualQuickly(size, otherwise);
 }
 
 // For the forms that the standard defines in terms of another.
