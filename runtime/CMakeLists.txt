@@ -37,8 +37,11 @@ add_library(gleaner_entry OBJECT
   api/release.cpp
   api/runtime.cpp
   api/sites.cpp
+  interpose/blocking_calls.cpp
+  interpose/fork.cpp
   interpose/malloc.cpp
   interpose/operator_new.cpp
+  interpose/stacks.cpp
   interpose/threads.cpp)
 target_link_libraries(gleaner_entry PUBLIC gleaner_core)
 

@@ -58,7 +58,8 @@ template <class Otherwise>
   return otherwise();
 }
 
-template <class Otherwise> [[gnu::always_inline]] inline void* allocateManualQuickly(std::size_t size, Otherwise otherwise) {
+template <class Otherwise>
+[[gnu::always_inline]] inline void* allocateManualQuickly(std::size_t size, Otherwise otherwise) {
   if (size - 1 < abi::largestLaneCell) [[likely]] {
     const heap::SizeClass sizeClass = (size - 1) / heap::granule;
     const std::size_t cellSize = heap::cellSizeOf(sizeClass);

@@ -1,7 +1,5 @@
 #include "api/runtime.hpp"
 
-#include <pthread.h>
-
 #include <cstdlib>
 #include <utility>
 
@@ -49,8 +47,8 @@ void start() {
   runtime.heap.limit = runtime.options.heapLimit;
   platform::inspectThreadLibrary();
   if (!knowThisThread()) fatal("out of memory at start-up");
-  pthread_atfork([] { runtime.collector.beforeFork(); }, [] { runtime.collector.afterForkInParent(); },
-                 [] { runtime.collector.afterForkInChild(); });
+  platform::handleForks({[] { runtime.collector.beforeFork(); }, [] { runtime.collector.afterForkInParent(); },
+                         [] { runtime.collector.afterForkInChild(); }});
   runtime.collector.start();
 }
 

@@ -86,8 +86,8 @@ void* attempt(abi::Site& site, std::size_t size, std::size_t alignment) {
 }
 
 // libstdc++'s rule for growth, which capacity() shows. Returns the bytes to allocate.
-[[gnu::always_inline]] inline std::size_t growString(std::size_t characterSize, std::size_t& capacity, std::size_t oldCapacity,
-                                                     std::size_t most) {
+[[gnu::always_inline]] inline std::size_t growString(std::size_t characterSize, std::size_t& capacity,
+                                                     std::size_t oldCapacity, std::size_t most) {
   if (capacity > oldCapacity) capacity = std::clamp(2 * oldCapacity, capacity, most);
   return (capacity + 1) * characterSize;
 }
@@ -104,7 +104,9 @@ void* attempt(abi::Site& site, std::size_t size, std::size_t alignment) {
 
 namespace gleaner::abi {
 
-[[gnu::visibility("default")]] void* allocate(Site* site, std::size_t size) { return api::allocateAt(*site, api::typeOf(*site), size); }
+[[gnu::visibility("default")]] void* allocate(Site* site, std::size_t size) {
+  return api::allocateAt(*site, api::typeOf(*site), size);
+}
 
 [[gnu::visibility("default")]] void* allocateAligned(Site* site, std::size_t size, std::size_t alignment) {
   return api::allocateInGeneral(*site, size, alignment);

@@ -9,7 +9,7 @@ namespace gleaner {
 
 struct Options {
   std::size_t heapLimit = 0;      // Bytes, or 0 for none.
-  std::size_t growthPercent = 55; // Over live data. Twice as much means half as many full collections.
+  std::size_t growthPercent = 60; // Over live data. Twice as much means half as many full collections.
   std::size_t markers = 0;        // Threads that may mark at once, or 0 for one per processor.
   std::size_t stressPeriod = 0;   // Allocations between forced collections, or 0 for none.
   bool log = false;

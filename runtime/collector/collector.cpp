@@ -202,7 +202,7 @@ void Collector::sweepAndPlan(const roots::StoppedWorld& world) {
   cycle_.allocatedBytes = claimedInCycle - std::min(claimedInCycle, cycle_.unusedBytes);
   cycle_.overlapBytes = claimed - claimedAtBegin_;
   cycle_.tracked = heap_.writtenPages.isTracking();
-  plan_ = pacer_.update(cycle_, {options_.growthPercent, heap_.limit});
+  plan_ = pacer_.update(cycle_, {options_.growthPercent, heap_.limit, markers_});
 
   heap_.freeBlocks.rank(plan_.footprint, heap_.usedBytes() + plan_.budget > plan_.footprint);
   if (options_.tracking && (plan_.track || isStressed))

@@ -123,7 +123,8 @@ std::size_t Marker::scanBatch() {
   const Range all = space.range();
   heap_.typeOf(cell).pointers.forEachWord(cell.range(), part, [&](Address at) __attribute__((always_inline)) {
     const Address address = withoutTag(readWord(at));
-    if (address - all.begin < all.size() && space.markOf(address) != space.markingEpoch().value) visitUnmarked(at, address);
+    if (address - all.begin < all.size() && space.markOf(address) != space.markingEpoch().value)
+      visitUnmarked(at, address);
   });
   if (needsPause) postponed.push(Task::ofPart(part));
 }

@@ -20,10 +20,10 @@ constexpr Duration faultCost = 1us;
 constexpr std::size_t leastLiveToTrack = 1 * mib;
 
 // Old objects may die while nothing new survives. Only a full collection finds that out.
-constexpr std::size_t goalsBetweenFulls = 16;
+constexpr std::size_t goalsBetweenFulls = 10;
 
 // After a peak, the goal falls by one byte for this many allocated.
-constexpr std::size_t allocatedPerByteOfDecay = 12;
+constexpr std::size_t allocatedPerByteOfDecay = 10;
 
 // Marking that should take longer than the first goes straight to the helpers, which costs the program another pause.
 // Marking that turns out to take longer than the second goes to them too.
@@ -55,7 +55,8 @@ void Pacer::updateGoal(const Measurements& last, const Settings& settings) {
   // What is allocated during a collection survives it as new objects do, and much of that is garbage by its end.
   const auto floating = static_cast<std::size_t>(survival_ * static_cast<double>(last.overlapBytes));
   const std::size_t live = last.liveBytes - std::min(floating, last.liveBytes / 2);
-  const std::size_t headroom = std::max(live / 100 * settings.growthPercent + std::min(live, smallHeapBonus), leastBudget);
+  const std::size_t headroom =
+      std::max(live / 100 * settings.growthPercent + std::min(live, smallHeapBonus), leastBudget);
 
   // A heap that swings up and down goes on using the memory that it needed lately.
   const std::size_t decay = std::min(goal_, std::exchange(allocatedSinceFull_, 0) / allocatedPerByteOfDecay);
@@ -65,12 +66,14 @@ void Pacer::updateGoal(const Measurements& last, const Settings& settings) {
 }
 
 // Scattered writes to old objects can cost more in faults than young collections save in marking.
-bool Pacer::shouldTrack(const Measurements& last, std::size_t headroom) {
+bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std::size_t headroom) {
   if (untrackedLeft_ > 0) return --untrackedLeft_ == 0;
   if (!last.tracked) return last.liveBytes >= leastLiveToTrack;
   if (fullMarkTime_ == 0us) return true;
 
-  const Duration cost = faultCost * static_cast<Duration::rep>(last.faultedPages) + (last.full ? 0us : last.markTime);
+  // What a helper marks costs the program nothing.
+  const Duration marking = last.full || settings.markers > 1 ? 0us : last.markTime;
+  const Duration cost = faultCost * static_cast<Duration::rep>(last.faultedPages) + marking;
   const double fullCollectionsSaved = static_cast<double>(last.allocatedBytes) / static_cast<double>(headroom);
   trackingDebt_ =
       std::max(0.0, trackingDebt_ + std::chrono::duration<double>(cost) / fullMarkTime_ - fullCollectionsSaved);
@@ -99,9 +102,10 @@ Plan Pacer::update(const Measurements& last, const Settings& settings) {
   const std::size_t headroom = roomAbove(liveAfterFull_), room = roomAbove(last.liveBytes);
 
   Plan plan;
-  plan.track = shouldTrack(last, headroom);
+  plan.track = shouldTrack(last, settings, headroom);
   const bool generational = plan.track && last.tracked;
-  plan.full = !generational || fullsBeforeYoung_ > 0 || room < headroom * 3 / 5 || allocatedSinceFull_ > goal * goalsBetweenFulls;
+  plan.full = !generational || fullsBeforeYoung_ > 0 || room < headroom * 3 / 5 ||
+              allocatedSinceFull_ > goal * goalsBetweenFulls;
   if (!generational)
     plan.budget = room;
   else if (plan.full) // Early enough to end as the room runs out.

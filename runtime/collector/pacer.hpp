@@ -45,6 +45,7 @@ public:
   struct Settings {
     std::size_t growthPercent = 0;
     std::size_t heapLimit = 0; // Or 0 for none.
+    std::size_t markers = 2;
   };
 
   static constexpr Plan firstPlan{.budget = leastBudget, .slowDownAt = leastBudget, .footprint = leastBudget};
@@ -57,7 +58,7 @@ public:
 
 private:
   void updateGoal(const Measurements& last, const Settings& settings);
-  bool shouldTrack(const Measurements& last, std::size_t headroom);
+  bool shouldTrack(const Measurements& last, const Settings& settings, std::size_t headroom);
 
   std::size_t liveAfterFull_ = 0;
   std::size_t liveAfterLast_ = 0;

@@ -79,8 +79,12 @@ private:
 
 void verifyMarks(const Heap& heap, const roots::StoppedWorld& world) {
   SecondMarker marker(heap);
+  // On a fibre, the roots may take in the collector's own frames, which have changed since the marker saw them.
+  const Address stackPointer = roots::thisThread.thread->stoppedAt;
+  const Range ownFrames{stackPointer - 32 * kib, stackPointer};
   roots::forEachRoot(world, heap.space.range(), [&](Range range) {
-    for (Address at = roundUp(range.begin, wordSize); at + wordSize <= range.end; at += wordSize) marker.reachFrom(at);
+    for (Address at = roundUp(range.begin, wordSize); at + wordSize <= range.end; at += wordSize)
+      if (!ownFrames.contains(at)) marker.reachFrom(at);
   });
   forEachCell(
       heap.space, [&](BlockIndex head) { return heap.space.block(head).type == Types::manual; },

@@ -54,7 +54,8 @@ BlockIndex Heap::claimLarge(const Type& type, std::size_t size, std::size_t alig
   // If it did not fit where memory is already resident, that memory is of no use beside it. Some is spared, or a
   // growing vector would fault in every buffer anew.
   const std::size_t spareBytes = limit == 0 ? 32 * mib : 0;
-  for (std::size_t chunks = blocks / blocksPerChunk; chunks > 0 && freeBlocks.releaseSome(freeBlocks.footprint() + spareBytes);)
+  for (std::size_t chunks = blocks / blocksPerChunk;
+       chunks > 0 && freeBlocks.releaseSome(freeBlocks.footprint() + spareBytes);)
     --chunks;
   return head;
 }
@@ -76,6 +77,9 @@ void Heap::format(BlockIndex head, std::size_t blocks, PoolId pool, TypeId type,
     block.cellSize = static_cast<std::uint32_t>(cellSize);
     block.span = static_cast<std::int32_t>(distance == 0 ? blocks : -distance);
   }
+
+  // Faults the table of marks in now, rather than in a pause.
+  space.markOf(space.addressOfBlock(head)) = 0;
 
   Block& block = space.block(head);
   const bool isPlain = cellSize != 0 && pointers && pointers->fitsOneWord(cellSize);

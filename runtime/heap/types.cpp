@@ -12,6 +12,9 @@ bool Types::initialise() {
   buckets_ = static_cast<Type**>(arena_.allocate(bucketCount * sizeof(Type*)));
   if (!byId_ || !buckets_ || !add(PointerMap::everyWord()) || !add(PointerMap::everyWord()) || !add({})) return false;
   (*this)[untyped].endPointer = true;
+  (*this)[untyped].descriptor = "an untyped block";
+  (*this)[manual].descriptor = "a manual block";
+  (*this)[discarded].descriptor = "a freed block";
   return true;
 }
 

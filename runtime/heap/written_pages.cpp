@@ -57,12 +57,19 @@ void WrittenPages::protect(std::span<const std::uint32_t> spared) {
   for (Chunk& chunk : chunks) chunk.isToProtect = !chunk.isProtected && chunk.scannable;
   for (const std::uint32_t index : spared) chunks[index].isToProtect = false;
 
+  // Only a large object can leave a whole chunk untouched.
+  const auto mayBeUntouched = [&](const Chunk& chunk) {
+    const auto first = static_cast<BlockIndex>((&chunk - chunks.data()) * blocksPerChunk);
+    return !chunk.isSplit && space_.block(space_.headOf(first)).spanBytes() >= chunkSize;
+  };
   bool intact = true;
-  forEachRun([](const Chunk& chunk) { return chunk.isToProtect; },
-             [&](std::size_t first, std::size_t count) {
-               intact = intact && tracker_.protect(space_.rangeOfChunks(first, count));
-               for (Chunk& chunk : chunks.subspan(first, count)) chunk.isProtected = true;
-             });
+  for (const bool untouched : {false, true})
+    forEachRun([&](const Chunk& chunk) { return chunk.isToProtect && mayBeUntouched(chunk) == untouched; },
+               [&](std::size_t first, std::size_t count) {
+                 const Range range = space_.rangeOfChunks(first, count);
+                 intact = intact && (untouched ? tracker_.protectPresent(range) : tracker_.protect(range));
+                 for (Chunk& chunk : chunks.subspan(first, count)) chunk.isProtected = true;
+               });
   if (!intact) stopTracking();
 }
 

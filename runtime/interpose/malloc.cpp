@@ -79,9 +79,7 @@ void* reallocate(void* block, std::size_t size) {
 extern "C" {
 
 void* malloc(std::size_t size) noexcept { return allocateBlock(size); }
-void* calloc(std::size_t count, std::size_t size) noexcept {
-  return allocateBlock(product(count, size));
-}
+void* calloc(std::size_t count, std::size_t size) noexcept { return allocateBlock(product(count, size)); }
 
 void free(void* block) noexcept {
   if (roots::thisThread.thread) [[likely]]

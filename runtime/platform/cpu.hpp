@@ -1,6 +1,8 @@
 // What the runtime asks of the processor.
 #pragma once
 
+#include <ucontext.h>
+
 #include "base/address.hpp"
 #include "base/function_ref.hpp"
 #include "platform/x86_64/byte_search.hpp"
@@ -12,6 +14,9 @@ inline constexpr unsigned addressBits = 48;
 
 // Runs `body` with every register that a caller may rely on stored at or above `stackPointer`.
 void withRegistersOnStack(FunctionRef<void(Address stackPointer)> body);
+
+// Whether a signal found its thread just after a system call that failed with this error.
+bool isReturningError(const ucontext_t& context, int error);
 
 // A hint, inside a loop that waits for another thread.
 void relaxWhileSpinning();

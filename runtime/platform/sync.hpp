@@ -21,7 +21,7 @@ public:
     if (!holdsAll && state_.exchange(unlocked, std::memory_order_release) == contended) wakeOne();
   }
 
-  // Set in the thread that is forking. It holds the locks already, and other libraries' fork handlers may allocate.
+  // Set in the thread that is forking. It holds the locks already, and the C library's fork may allocate.
   static constinit inline thread_local bool holdsAll = false;
 
 private:

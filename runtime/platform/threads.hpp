@@ -28,6 +28,15 @@ Range threadLocalStorage(Address threadPointer);
 // The addresses that the main thread's stack may grow into, with the environment at the top.
 Range mainStack();
 
+// Runs these around each fork. glibc's fork goes on to lock its list of streams, whose holder may be waiting for a
+// thread that allocates, so that lock is taken before `prepare`.
+struct ForkHandlers {
+  void (*prepare)();
+  void (*inParent)();
+  void (*inChild)();
+};
+void handleForks(ForkHandlers handlers);
+
 // Tells other threads when its owner has ended. The kernel cuts it after the thread's very last instruction, whereas
 // any destructor that the runtime could register would be followed by others that still allocate.
 class Lifeline {

@@ -17,8 +17,10 @@ public:
   // Also for a child after fork, where the inherited descriptors would act on the parent's pages.
   void stop();
 
-  // These two fail if tracking was lost, as when the program closes every descriptor.
+  // These three fail if tracking was lost, as when the program closes every descriptor.
   [[nodiscard]] bool protect(Range range) const;
+  // Slower, but where nothing was touched yet, the first touch still brings a huge page. It counts as written.
+  [[nodiscard]] bool protectPresent(Range range) const;
   // Reports the pages written since they were protected, and protects them again.
   [[nodiscard]] bool takeWritten(Range range, FunctionRef<void(Range)> visit) const;
 
@@ -38,6 +40,8 @@ private:
     dev_t device_ = 0;
     ino_t inode_ = 0;
   };
+
+  bool setProtection(Range range, std::uint64_t mode) const;
 
   File faults_, pagemap_;
 };

@@ -15,17 +15,18 @@ Range mappingAround(Address address) {
 
 void visitStacks(const Thread& thread, Range heap, FunctionRef<void(Range)> visit) {
   const Address stackPointer = thread.stoppedAt;
-  if (thread.stack.contains(stackPointer)) {
+  if (thread.stack.contains(stackPointer) && !thread.hasNestedStack) {
     visit({stackPointer, thread.stack.end});
     return;
   }
-  // It is on a fibre or a signal stack, and nothing says how much of its own stack is in use. A stack in the heap is
-  // an object like any other, which a word that points into it keeps.
+  // It may be on a fibre or a signal stack, and nothing says how much of its own stack is in use. A stack in the heap
+  // is an object like any other, which a word that points into it keeps.
+  Range visited;
   for (const Address inStack : {thread.stack.end - 1, stackPointer}) {
-    if (!heap.contains(inStack))
-      visit(mappingAround(inStack));
-    else
+    if (heap.contains(inStack))
       visit({addressOf(&inStack), addressOf(&inStack + 1)});
+    else if (!visited.contains(inStack))
+      visit(visited = mappingAround(inStack));
   }
 }
 

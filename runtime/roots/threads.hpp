@@ -17,7 +17,8 @@ struct Thread {
   pid_t id = 0;
   platform::Lifeline lifeline;
   Address threadPointer = 0;
-  Range stack; // The top is exact. The bottom may be too high, which makes finding the roots slower.
+  Range stack;                  // The top is exact. The bottom may be too high, which makes finding the roots slower.
+  Relaxed<bool> hasNestedStack; // Part of its stack has served as another stack.
 
   std::atomic<Address> stoppedAt = 0;         // Its stack pointer while it is stopped, or 0.
   bool isSignalled = false, hasEnded = false; // The collector's notes.

@@ -8,9 +8,11 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstring>
 
 #include "base/report.hpp"
 #include "base/saved_errno.hpp"
+#include "platform/cpu.hpp"
 
 namespace gleaner::platform {
 namespace {
@@ -30,15 +32,29 @@ struct KernelAction {
 constinit std::atomic<void (*)()> ourHandler = nullptr;
 constinit std::atomic<SignalHandler> glibcHandler = nullptr;
 
+// Whether the thread takes one of the program's signals as soon as this handler returns.
+bool hasOtherSignal(const ucontext_t& context) {
+  std::uint64_t pending = 0, blocked = 0;
+  syscall(SYS_rt_sigpending, &pending, sizeof pending);
+  std::memcpy(&blocked, &context.uc_sigmask, sizeof blocked);
+  constexpr std::uint64_t ours = std::uint64_t{1} << (interruptSignal - 1);
+  return (pending & ~blocked & ~ours) != 0;
+}
+
 void onSignal(int number, siginfo_t* info, void* context) {
   const SavedErrno saved;
-  if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == &ourHandler)
-    ourHandler.load()();
-  else if (const SignalHandler next = glibcHandler)
-    next(number, info, context);
+  if (info->si_code != SI_QUEUE || info->si_value.sival_ptr != &ourHandler) {
+    glibcHandler.load()(number, info, context);
+    return;
+  }
+  ourHandler.load()();
+  const auto& interrupted = *static_cast<const ucontext_t*>(context);
+  if (isReturningError(interrupted, EINTR) && !hasOtherSignal(interrupted)) callWasCutShort = true;
 }
 
 } // namespace
+
+constinit thread_local Relaxed<bool> callWasCutShort;
 
 void installInterruptHandler(void (*handler)()) {
   ourHandler = handler;

@@ -13,6 +13,12 @@
 #include "platform/modules.hpp"
 
 namespace gleaner::platform {
+
+// glibc exports these but no longer declares them. The lock is recursive.
+void lockStreamList() asm("_IO_list_lock");
+void unlockStreamList() asm("_IO_list_unlock");
+void resetStreamListLock() asm("_IO_list_resetlock");
+
 namespace {
 
 // The static thread-local variables lie just below the thread pointer, and struct pthread just above.
@@ -72,6 +78,24 @@ Range mainStack() {
   getrlimit(RLIMIT_STACK, &limit);
   constexpr std::size_t leastGapBelowStack = 128 * mib;
   return {top - std::min<std::size_t>(limit.rlim_cur, leastGapBelowStack), top};
+}
+
+void handleForks(ForkHandlers handlers) {
+  static constinit ForkHandlers ours{};
+  ours = handlers;
+  pthread_atfork(
+      [] {
+        lockStreamList();
+        ours.prepare();
+      },
+      [] {
+        ours.inParent();
+        unlockStreamList();
+      },
+      [] {
+        ours.inChild();
+        resetStreamListLock();
+      });
 }
 
 void Lifeline::tieToThisThread() {

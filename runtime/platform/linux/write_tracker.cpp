@@ -38,8 +38,7 @@ static_assert(sizeof(ScanRequest) == 96);
 
 constexpr unsigned long pagemapScan = _IOWR('f', 16, ScanRequest);
 
-// The fast path of the kernel's walk wants no `anyOf`, but it also protects pages that do not exist yet, which would
-// keep their first touch from bringing a huge page. A page that appears later counts as written either way.
+// The kernel's walk is several times as fast with no `anyOf`.
 bool scan(int pagemap, Range range, std::uint64_t anyOf, FunctionRef<void(Range)> visit) {
   std::array<Region, 128> regions{};
   while (!range.empty()) {
@@ -94,7 +93,9 @@ bool WriteTracker::start(Range range) {
   const bool started = faults_.adopt(syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY)) &&
                        ioctl(faults_.numberIfOurs(), UFFDIO_API, &api) == 0 &&
                        ioctl(faults_.numberIfOurs(), UFFDIO_REGISTER, &registration) == 0 &&
-                       pagemap_.adopt(syscall(SYS_openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC));
+                       pagemap_.adopt(syscall(SYS_openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC)) &&
+                       // Before Linux 6.9, closing the last descriptor left stale protection bits behind.
+                       setProtection(range, 0);
   if (!started) stop();
   return started;
 }
@@ -104,17 +105,21 @@ void WriteTracker::stop() {
   pagemap_.close();
 }
 
-bool WriteTracker::protect(Range range) const {
+bool WriteTracker::setProtection(Range range, std::uint64_t mode) const {
+  uffdio_writeprotect request{.range = {range.begin, range.size()}, .mode = mode};
+  return ioctl(faults_.numberIfOurs(), UFFDIO_WRITEPROTECT, &request) == 0;
+}
+
+bool WriteTracker::protect(Range range) const { return setProtection(range, UFFDIO_WRITEPROTECT_MODE_WP); }
+
+void WriteTracker::unprotect(Range range) const { setProtection(range, 0); }
+
+bool WriteTracker::protectPresent(Range range) const {
   return scan(pagemap_.numberIfOurs(), range, pageIsPresent | pageIsSwapped, [](Range) {});
 }
 
 bool WriteTracker::takeWritten(Range range, FunctionRef<void(Range)> visit) const {
   return scan(pagemap_.numberIfOurs(), range, 0, visit);
-}
-
-void WriteTracker::unprotect(Range range) const {
-  uffdio_writeprotect request{.range = {range.begin, range.size()}, .mode = 0};
-  ioctl(faults_.numberIfOurs(), UFFDIO_WRITEPROTECT, &request);
 }
 
 } // namespace gleaner::platform

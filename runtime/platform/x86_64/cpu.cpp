@@ -23,6 +23,12 @@ namespace gleaner::platform {
   asm volatile("" : : "r"(saved.data()) : "memory"); // Keeps the frame until `body` returns.
 }
 
+// The syscall instruction leaves its return address in rcx.
+bool isReturningError(const ucontext_t& context, int error) {
+  const auto& registers = context.uc_mcontext.gregs;
+  return registers[REG_RAX] == -error && registers[REG_RCX] == registers[REG_RIP];
+}
+
 void relaxWhileSpinning() { _mm_pause(); }
 
 } // namespace gleaner::platform
