@@ -29,6 +29,8 @@ endfunction()
 
 file(GLOB programs CONFIGURE_DEPENDS programs/*.cpp overheads/*.cpp)
 foreach(allocator gleaner boehm mimalloc glibc)
+  # The linter needs each source once.
+  string(COMPARE EQUAL ${allocator} gleaner CMAKE_EXPORT_COMPILE_COMMANDS)
   foreach(source ${programs})
     cmake_path(GET source STEM name)
     add_program(${name} ${allocator} ${source})

@@ -32,6 +32,15 @@ bool restoreRequestedAction(CompilerInstance& compiler) {
   return true;
 }
 
+bool checkSanitizers(CompilerInstance& compiler) {
+  using Kind = SanitizerKind;
+  if (!compiler.getLangOpts().Sanitize.hasOneOf(Kind::Address | Kind::HWAddress | Kind::Leak | Kind::Memory |
+                                                Kind::Thread))
+    return true;
+  checks::report(compiler.getDiagnostics(), {}, checks::message::sanitizer);
+  return false;
+}
+
 class BootAction : public PluginASTAction {
 public:
   ActionType getActionType() override { return ReplaceAction; }
@@ -41,7 +50,7 @@ protected:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance&, StringRef) override { return nullptr; }
 
   bool PrepareToExecuteAction(CompilerInstance& compiler) override {
-    if (!restoreRequestedAction(compiler)) return false;
+    if (!checkSanitizers(compiler) || !restoreRequestedAction(compiler)) return false;
     compiler.getPreprocessorOpts().addMacroDef("__COLLECTING=1");
     compiler.getCodeGenOpts().PassBuilderCallbacks.emplace_back(emit::registerPasses);
     requested_ = CreateFrontendAction(compiler);

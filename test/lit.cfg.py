@@ -22,7 +22,8 @@ config.test_exec_root = f"{build}/test/{variant}"
 llvm_tools = os.path.dirname(os.path.realpath(shutil.which("clang-22")))
 config.environment["PATH"] = os.pathsep.join([llvm_tools, config.environment["PATH"]])
 
-flags = f"{VARIANTS[variant]} -g -Wall -Wextra -Werror -I{tests}/conformance/cases -I{tests}/conformance/Inputs"
+flags = (f"{VARIANTS[variant]} -g -fverify-intermediate-code -Wall -Wextra -Werror"
+         f" -I{tests}/conformance/cases -I{tests}/conformance/Inputs")
 config.recursiveExpansionLimit = 3
 config.substitutions += [
     ("%control", "%gxx -DCONTROL %s -o %t.control && not env GLEANER_STRESS=100000 %t.control 2>&1"

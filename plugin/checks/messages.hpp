@@ -24,6 +24,8 @@ inline constexpr Message marked{note,
                                 "%0 is marked here; keep it on the stack, in a global, or in a block from malloc"};
 inline constexpr Message noCommandLine{
     error, "gcplugin.so needs the compiler's command line: remove -gno-codeview-command-line"};
+inline constexpr Message sanitizer{error, "gcplugin.so cannot be combined with the address, leak, memory or thread "
+                                          "sanitizer, which has its own malloc: build with one or the other"};
 
 } // namespace message
 

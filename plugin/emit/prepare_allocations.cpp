@@ -5,6 +5,7 @@
 #include "emit/runtime_calls.hpp"
 #include "gleaner/abi/entry_points.hpp"
 #include "model/layout.hpp"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -57,6 +58,8 @@ void collectDefaultResource(Module& module) {
   Instruction* end =
       SplitBlockAndInsertIfThen(builder.CreateICmpEQ(allocate->getArg(0), resource), builder.GetInsertPoint(), true);
   builder.SetInsertPoint(end);
+  if (DISubprogram* scope = allocate->getSubprogram())
+    builder.SetCurrentDebugLocation(DILocation::get(module.getContext(), 0, 0, scope));
   const FunctionCallee alignedNew =
       module.getOrInsertFunction("_ZnwmSt11align_val_t", pointer, builder.getInt64Ty(), builder.getInt64Ty());
   builder.CreateRet(builder.CreateCall(alignedNew, {allocate->getArg(1), allocate->getArg(2)}));

@@ -98,7 +98,7 @@ void Collector::collectForStress() {
   exclusively([&] {
     finish();
     const std::size_t turn = statistics_.collections;
-    begin(turn % 7 == 0 || (plan_.full && statistics_.liveBytes > Pacer::leastBudget));
+    begin(turn % 7 == 0 || (plan_.full && plan_.track));
     pause(turn % 2 == 0 && team_.helperCount() > 0 ? Allowance(0us) : Allowance());
   });
 }
@@ -183,7 +183,12 @@ bool Collector::markInPause(const roots::StoppedWorld& world, Time deadline) {
     if (options_.verify) forgetStrays(heap_);
     if (!space.chunks().empty()) marker.addRescan(space.rangeOfChunks(0, space.chunks().size()), &heap::Chunk::manual);
   }
-  roots::forEachRoot(world, space.range(), [&](Range range) { marker.scanRoot(range); });
+  cycle_.threads = world.threads().count();
+  cycle_.rootBytes = 0;
+  roots::forEachRoot(world, space.range(), [&](Range range) {
+    cycle_.rootBytes += range.size();
+    marker.scanRoot(range);
+  });
 
   marker.isInPause = true;
   const bool ended = team_.work(markers_, heap_.writtenPages.isTracking() ? deadline : never);
@@ -201,6 +206,7 @@ void Collector::sweepAndPlan(const roots::StoppedWorld& world) {
   const std::size_t claimedInCycle = claimed - std::exchange(claimedAtLastEnd_, claimed);
   cycle_.allocatedBytes = claimedInCycle - std::min(claimedInCycle, cycle_.unusedBytes);
   cycle_.overlapBytes = claimed - claimedAtBegin_;
+  cycle_.usedBytes = heap_.usedBytes();
   cycle_.tracked = heap_.writtenPages.isTracking();
   plan_ = pacer_.update(cycle_, {options_.growthPercent, heap_.limit, markers_});
 

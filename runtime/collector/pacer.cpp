@@ -6,7 +6,9 @@
 namespace gleaner::collector {
 namespace {
 
-// A small heap gets up to this much on top of its percentage: memory is cheap there, and collections are not.
+// On top of its percentage, a heap gets up to this much for gaps between scattered survivors, and once it is large
+// enough that its collections take milliseconds.
+constexpr std::size_t largeEnough = 8 * mib;
 constexpr std::size_t smallHeapBonus = 6 * mib;
 
 // After a young collection that keeps more than this share of what it sees, this many are full.
@@ -29,6 +31,12 @@ constexpr std::size_t allocatedPerByteOfDecay = 10;
 // Marking that turns out to take longer than the second goes to them too.
 constexpr Duration worthHandingOver = 500us;
 constexpr Duration markTimeInPause = 900us;
+
+// Even with little live data, a collection must buy enough allocation to repay its pauses.
+std::size_t leastHeadroom(const Measurements& last) {
+  constexpr std::size_t perRootByte = 2, perThread = 256 * kib;
+  return std::max(Pacer::leastBudget, last.rootBytes * perRootByte + last.threads * perThread);
+}
 
 } // namespace
 
@@ -55,8 +63,9 @@ void Pacer::updateGoal(const Measurements& last, const Settings& settings) {
   // What is allocated during a collection survives it as new objects do, and much of that is garbage by its end.
   const auto floating = static_cast<std::size_t>(survival_ * static_cast<double>(last.overlapBytes));
   const std::size_t live = last.liveBytes - std::min(floating, last.liveBytes / 2);
-  const std::size_t headroom =
-      std::max(live / 100 * settings.growthPercent + std::min(live, smallHeapBonus), leastBudget);
+  const std::size_t gaps = last.usedBytes - std::min(last.usedBytes, last.liveBytes);
+  const std::size_t bonus = std::min(std::max(2 * gaps, live - std::min(live, largeEnough)), smallHeapBonus);
+  const std::size_t headroom = std::max(live / 100 * settings.growthPercent + bonus, leastHeadroom(last));
 
   // A heap that swings up and down goes on using the memory that it needed lately.
   const std::size_t decay = std::min(goal_, std::exchange(allocatedSinceFull_, 0) / allocatedPerByteOfDecay);
@@ -98,7 +107,7 @@ Plan Pacer::update(const Measurements& last, const Settings& settings) {
 
   const std::size_t goal = settings.heapLimit == 0 ? goal_ : std::min(goal_, settings.heapLimit);
   // Even at the limit, a collection must buy some allocation.
-  const auto roomAbove = [&](std::size_t bytes) { return std::max(goal - std::min(goal, bytes), leastBudget / 4); };
+  const auto roomAbove = [&](std::size_t bytes) { return std::max(goal - std::min(goal, bytes), leastBudget / 3); };
   const std::size_t headroom = roomAbove(liveAfterFull_), room = roomAbove(last.liveBytes);
 
   Plan plan;
@@ -111,7 +120,7 @@ Plan Pacer::update(const Measurements& last, const Settings& settings) {
   else if (plan.full) // Early enough to end as the room runs out.
     plan.budget = std::max(room - std::min(room, fullOverlap_ + fullOverlap_ / 8), room / 8);
   else
-    plan.budget = std::min(room, std::max(leastBudget, headroom * 2 / 5));
+    plan.budget = std::min(room, std::max(leastHeadroom(last), headroom * 2 / 5));
   plan.budget += last.unusedBytes;
   plan.slowDownAt = room + last.unusedBytes;
 

@@ -11,8 +11,11 @@ namespace gleaner::collector {
 
 struct Measurements {
   bool full = false;
-  bool tracked = false;           // Whether writes were being tracked when it ended.
-  std::size_t liveBytes = 0;      // All that is marked. After a young collection, that includes old garbage.
+  bool tracked = false;      // Whether writes were being tracked when it ended.
+  std::size_t liveBytes = 0; // All that is marked. After a young collection, that includes old garbage.
+  std::size_t usedBytes = 0; // The spans that hold it.
+  std::size_t rootBytes = 0; // Scanned in each pause.
+  std::size_t threads = 1;
   std::size_t allocatedBytes = 0; // Since the collection before.
   std::size_t overlapBytes = 0;   // The part of that after its own first pause.
   std::size_t unusedBytes = 0;    // Claimed by threads and given back.
@@ -40,7 +43,8 @@ struct Plan {
 
 class Pacer {
 public:
-  static constexpr std::size_t leastBudget = 4 * mib;
+  // A program with little live data stays within two chunks. With a third of this it runs 20 to 70% slower.
+  static constexpr std::size_t leastBudget = 3328 * kib;
 
   struct Settings {
     std::size_t growthPercent = 0;

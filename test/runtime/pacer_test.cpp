@@ -87,6 +87,13 @@ TEST(Pacer, CollectsBeforeTheLimitAndStillMakesProgressAtIt) {
   EXPECT_GE(simulation.plan.budget, mib);
 }
 
+TEST(Pacer, LargeRootsAndManyThreadsMakeCollectionsRarer) {
+  const auto budgetAfter = [](const Measurements& measured) { return Pacer().update(measured, usual).budget; };
+  EXPECT_LT(budgetAfter({.full = true}), 4 * mib);
+  EXPECT_GT(budgetAfter({.full = true, .rootBytes = 100 * mib}), 100 * mib);
+  EXPECT_GT(budgetAfter({.full = true, .threads = 1000}), 100 * mib);
+}
+
 TEST(Pacer, ASmallProgramNeedsNoHelpersAndNoTracking) {
   Simulation simulation;
   simulation.run({100 * kib}, 50);
