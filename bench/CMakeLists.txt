@@ -18,6 +18,9 @@ target_link_libraries(on_mimalloc INTERFACE ${MIMALLOC})
 
 add_library(on_glibc INTERFACE)
 
+# The workloads leave out the fields that start as zero.
+add_compile_options(-Wno-missing-field-initializers)
+
 # Object files hold descriptors, so they depend on the plugin.
 file(GLOB sources CONFIGURE_DEPENDS programs/*.cpp micro/*.cpp overheads/*.cpp)
 set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS gcplugin)

@@ -18,15 +18,35 @@ constexpr std::size_t longestRescan = 8 * blockSize;
 // Enough objects in flight to hide the latency of memory, and few enough to stay in the first-level cache.
 constexpr std::size_t tasksPerBatch = 128;
 
+// Visits the aligned words of a range, apart from lines with nothing like a pointer into the heap. That is most lines
+// of globals, text and unused storage.
+template <class Visit> [[gnu::always_inline]] inline void forEachCandidate(Range range, Range heap, Visit visit) {
+  Address at = roundUp(range.begin, wordSize);
+  for (; at + platform::lineSize <= range.end; at += platform::lineSize)
+    if (platform::mayPointInto(at, heap))
+      for (std::size_t offset = 0; offset < platform::lineSize; offset += wordSize) visit(at + offset);
+  for (; at + wordSize <= range.end; at += wordSize) visit(at);
+}
+
+template <class Visit>
+[[gnu::always_inline]] inline void forEachCandidate(const Heap& heap, const Cell& cell, Range part, Visit visit) {
+  const PointerMap& pointers = heap.typeOf(cell).pointers;
+  if (pointers.isDense())
+    forEachCandidate(pointers.elementsIn(cell.range()).within(part), heap.space.range(), visit);
+  else
+    pointers.forEachWord(cell.range(), part, visit);
+}
+
+[[gnu::always_inline]] inline auto gatherInto(Gatherer& gatherer) {
+  return [&](Address at) __attribute__((always_inline)) { gatherer.addIfInHeap(readWord(at)); };
+}
+
 } // namespace
 
 void Marker::scanRoot(Range range) {
-  {
-    Gatherer gatherer(edges_);
-    for (Address at = roundUp(range.begin, wordSize); at + wordSize <= range.end; at += wordSize)
-      gatherer.addIfInHeap(readWord(at));
-  }
-  edges_.flush();
+  Gatherer gatherer(edges_);
+  forEachCandidate(range, heap_.space.range(), gatherInto(gatherer));
+  gatherer.aside([this] { edges_.flush(); });
 }
 
 void Marker::addRescan(Range range, Bits Chunk::* blocks) {
@@ -103,8 +123,7 @@ std::size_t Marker::scanBatch() {
     return;
   }
   Gatherer gatherer(edges_);
-  heap_.typeOf(cell).pointers.forEachWord(
-      cell.range(), part, [&](Address at) __attribute__((always_inline)) { gatherer.addIfInHeap(readWord(at)); });
+  forEachCandidate(heap_, cell, part, gatherInto(gatherer));
 }
 
 // One dangling pointer must not keep a whole chain of freed objects.
@@ -121,7 +140,7 @@ std::size_t Marker::scanBatch() {
       needsPause = true;
   };
   const Range all = space.range();
-  heap_.typeOf(cell).pointers.forEachWord(cell.range(), part, [&](Address at) __attribute__((always_inline)) {
+  forEachCandidate(heap_, cell, part, [&](Address at) __attribute__((always_inline)) {
     const Address address = withoutTag(readWord(at));
     if (address - all.begin < all.size() && space.markOf(address) != space.markingEpoch().value)
       visitUnmarked(at, address);

@@ -28,6 +28,10 @@ public:
 
   bool isEmpty() const { return period_ == 0; }
 
+  // Whether every word of elementsIn() may be a pointer.
+  bool isDense() const { return isDense_; }
+  Range elementsIn(Range cell) const { return {cell.begin + cookie_, cell.begin + usedBytes(cell.size())}; }
+
   // Whether wordsOf() can describe a cell of this size.
   bool fitsOneWord(std::size_t cellSize) const {
     return isEmpty() || (unit_ == wordSize && cellSize <= bitsPerWord * wordSize);
@@ -37,7 +41,8 @@ public:
   // Calls visit(address) for each possible pointer of `cell` that overlaps `part`.
   template <class Visit> [[gnu::always_inline]] void forEachWord(Range cell, Range part, Visit&& visit) const {
     if (isEmpty()) return;
-    const Address first = cell.begin + cookie_, last = cell.begin + usedBytes(cell.size()) - wordSize;
+    const Range elements = elementsIn(cell);
+    const Address first = elements.begin, last = elements.end - wordSize;
     Address at = roundDown(std::max(first, part.begin - (wordSize - unit_)), unit_);
     const Address end = std::min(last + 1, part.end);
     if (isDense_) {

@@ -5,7 +5,7 @@
 
 #include "base/address.hpp"
 #include "base/function_ref.hpp"
-#include "platform/x86_64/byte_search.hpp"
+#include "platform/x86_64/vector_search.hpp"
 
 namespace gleaner::platform {
 

@@ -9,7 +9,7 @@
 
 #include "case.h"
 
-int main(int, char** argv) { // NOLINT(bugprone-exception-escape): a failure should abort.
+int main(int, char** argv) {
   std::vector<std::string> texts;
   std::vector<const nlohmann::json*> firstParse;
   for (const auto& file : std::filesystem::directory_iterator(argv[2])) {

@@ -44,6 +44,28 @@ TEST_F(MarkerTest, AWordIntoTheMiddleOfAWideArrayMarksAllThatItHolds) {
   for (std::size_t i = 0; i < count; ++i) ASSERT_EQ(heap.isMarked(array[i]), i % 2 == 0) << i;
 }
 
+TEST_F(MarkerTest, ARootIsFoundAtEveryPositionAndUnderAnyTag) {
+  for (std::size_t position = 0; position < 20; ++position) {
+    std::array<Address, 20> words{};
+    const Pair *held = heap.pair(), *outside = heap.pair();
+    words.front() = words.back() = addressOf(outside);
+    words[position] = addressOf(held) | (position * 3001) << platform::addressBits;
+    team.leader().scanRoot({addressOf(words.data()) + 1, addressOf(words.data() + words.size()) - 1});
+    EXPECT_EQ(heap.isMarked(held), position > 0 && position < 19) << position;
+    EXPECT_FALSE(heap.isMarked(outside));
+  }
+}
+
+TEST(MayPointInto, AcceptsBothEndsOfARangeAndNothingFarFromIt) {
+  constexpr Range range{0x7f00'8000'0000, 0x7f19'0000'0000};
+  const auto accepts = [&](Address word) {
+    const std::array<Address, 8> line{0, 0, 0, 0, 0, word};
+    return platform::mayPointInto(addressOf(line.data()), range);
+  };
+  EXPECT_TRUE(accepts(range.begin) && accepts(range.end - 1));
+  EXPECT_FALSE(accepts(range.end) || accepts(range.begin - 4 * gib) || accepts(0) || accepts(~Address{0}));
+}
+
 TEST_F(MarkerTest, MarkersInParallelReachExactlyWhatOneDoes) {
   std::mt19937 random(3);
   std::vector<Pair*> reachable(1'000'000), unreachable;
