@@ -7,12 +7,10 @@ if(NOT GLEANER_CLANG OR NOT GLEANER_CLANGXX)
   message(FATAL_ERROR "Gleaner needs Clang ${GLEANER_CLANG_VERSION}: run tools/install-packages")
 endif()
 if(NOT CMAKE_CXX_COMPILER)
-  set(CMAKE_C_COMPILER ${GLEANER_CLANG})
   set(CMAKE_CXX_COMPILER ${GLEANER_CLANGXX})
 endif()
 
-# C is for the probes in LLVM's package file.
-project(Gleaner VERSION 0.1.0 DESCRIPTION "A precise garbage collector for C++" LANGUAGES C CXX)
+project(Gleaner VERSION 0.1.0 DESCRIPTION "A precise garbage collector for C++" LANGUAGES CXX)
 
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^${GLEANER_CLANG_VERSION}\\.")
   message(FATAL_ERROR "Gleaner is built with ${GLEANER_CLANGXX}, not ${CMAKE_CXX_COMPILER}")
@@ -36,7 +34,10 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYM
 
 file(REAL_PATH ${GLEANER_CLANG} clang_file)
 cmake_path(GET clang_file PARENT_PATH clang_directory)
-find_package(LLVM CONFIG REQUIRED PATHS ${clang_directory}/.. NO_DEFAULT_PATH)
+find_path(GLEANER_CLANG_HEADERS clang/Sema/Sema.h PATHS ${clang_directory}/../include NO_DEFAULT_PATH)
+if(NOT EXISTS ${GLEANER_CLANG_HEADERS}/llvm/IR/Module.h)
+  message(FATAL_ERROR "Gleaner needs Clang's and LLVM's headers: run tools/install-packages")
+endif()
 
 add_subdirectory(plugin)
 add_subdirectory(runtime)

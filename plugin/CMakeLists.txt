@@ -21,7 +21,7 @@ add_library(gcplugin MODULE
   host_check.cpp
   plugin.cpp)
 target_link_libraries(gcplugin PRIVATE gleaner_model)
-target_include_directories(gcplugin SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_include_directories(gcplugin SYSTEM PRIVATE ${GLEANER_CLANG_HEADERS})
 target_compile_definitions(gcplugin PRIVATE NDEBUG) # LLVM's headers must be read as its release build read them.
 target_compile_options(gcplugin PRIVATE -fno-exceptions -fno-rtti -g0)
 set_target_properties(gcplugin PROPERTIES PREFIX "")

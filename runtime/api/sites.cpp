@@ -13,9 +13,10 @@ namespace gleaner::api {
 namespace {
 
 // Returns null if memory runs out, or if the program has its own operator new.
-[[gnu::noinline]] heap::Type* registerSite(abi::Site& site) {
+[[gnu::noinline]] heap::Type* registerSite(abi::Site& site, std::size_t size) {
   abi::attach(); // Another module's constructor may get here first.
-  if (runtime.isNewReplaced || !knowThisThread()) return nullptr;
+  // Expanding a descriptor takes time in proportion to its type, which may be far too large to allocate.
+  if (runtime.isNewReplaced || !knowThisThread() || size > runtime.heap.space.size()) return nullptr;
   const roots::NoStopping scope;
   const std::scoped_lock guard(runtime.heap.lock);
   heap::Type* type = runtime.heap.types.intern(site.descriptor());
@@ -44,7 +45,7 @@ abi::Descriptor descriptorOf(const abi::Site& site) {
 void* attempt(abi::Site& site, std::size_t size, std::size_t alignment) {
   heap::Type* type = typeOf(site);
   if (!type) [[unlikely]]
-    type = registerSite(site);
+    type = registerSite(site, size);
   return type ? allocate(*type, size, std::max(alignment, heap::granule)) : nullptr;
 }
 

@@ -68,7 +68,7 @@ private:
   bool wantsTidy_ = false;
 
   // Those at work, and one more if work is on offer.
-  alignas(64) std::atomic<std::size_t> parts_ = 0;
+  alignas(platform::lineSize) std::atomic<std::size_t> parts_ = 0;
   std::atomic<std::size_t> waiting_ = 0, helpers_ = 0;
   Relaxed<std::size_t> seats_ = 1;
   Relaxed<bool> hasOffer_;

@@ -9,14 +9,14 @@ namespace {
 // On top of its percentage, a heap gets up to this much for gaps between scattered survivors, and once it is large
 // enough that its collections take milliseconds.
 constexpr std::size_t largeEnough = 8 * mib;
-constexpr std::size_t smallHeapBonus = 6 * mib;
+constexpr std::size_t smallHeapBonus = 5 * mib;
 
 // After a young collection that keeps more than this share of what it sees, this many are full.
 constexpr double futileSurvival = 0.67;
 constexpr std::size_t fullsAfterFutileYoung = 4;
 
-// The first write to a protected page, with its share of the scan that finds it.
-constexpr Duration faultCost = 1us;
+// The first write to a protected page, with the scan that finds it and the huge page that it breaks up.
+constexpr Duration faultCost = 2500ns;
 
 // Below this, a full collection is as quick as a young one.
 constexpr std::size_t leastLiveToTrack = 1 * mib;

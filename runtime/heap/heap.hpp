@@ -7,6 +7,7 @@
 #include "heap/space.hpp"
 #include "heap/types.hpp"
 #include "heap/written_pages.hpp"
+#include "platform/cpu.hpp"
 #include "platform/sync.hpp"
 
 namespace gleaner::heap {
@@ -18,8 +19,9 @@ public:
   // Reserves up to `size` bytes of addresses.
   [[nodiscard]] bool initialise(std::size_t size);
 
-  platform::Mutex lock; // A thread must not be stopped while it holds this: the collector takes it in each pause.
-  Space space;
+  alignas(platform::lineSize)
+      platform::Mutex lock; // A thread must not be stopped while it holds this: the collector takes it in each pause.
+  alignas(platform::lineSize) Space space; // Every free reads it, so it shares no cache line with the lock.
   Types types;
   Pools pools;
   FreeBlocks freeBlocks{space, pools};

@@ -3,6 +3,7 @@
 // RUN: env GLEANER_HEAP_LIMIT=32MB %t
 #include <gleaner/gc.hpp>
 
+#include <array>
 #include <new>
 #include <vector>
 
@@ -48,6 +49,7 @@ static void checkOverflow() {
   CHECK(throws([&] { return new long[most / 4]; }) && throws([&] { return new char[most]; }));
   CHECK(throws([&] { return operator new(most); }) && throws([&] { return operator new(most, std::align_val_t{64}); }));
   CHECK(throws([&] { return std::allocator<Link>().allocate(most / 256); }));
+  CHECK(throws([] { return new std::array<Link*, size_t{1} << 47>; }));
   const void* volatile none = new (std::nothrow) char[most];
   CHECK(!none);
 }
