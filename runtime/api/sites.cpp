@@ -36,11 +36,7 @@ void* callProgramsNew(const abi::Descriptor& descriptor, std::size_t size, Align
   return nothrow ? operator new(size, alignment..., std::nothrow) : operator new(size, alignment...);
 }
 
-abi::Descriptor descriptorOf(const abi::Site& site) {
-  const auto descriptor = abi::Descriptor::parse(site.descriptor());
-  if (!descriptor) fatal("an object file holds a malformed descriptor: rebuild it");
-  return *descriptor;
-}
+abi::Descriptor descriptorOf(const abi::Site& site) { return heap::parseDescriptor(site.descriptor()); }
 
 void* attempt(abi::Site& site, std::size_t size, std::size_t alignment) {
   heap::Type* type = typeOf(site);

@@ -53,7 +53,7 @@ void Marker::addRescan(Range range, Bits Chunk::* blocks) {
   const Space& space = heap_.space;
   const std::size_t first = space.blockAt(range.begin), end = space.blockAt(range.end - 1) + 1;
   forEachChunkPart(space, first, end - first, [&](const Chunk& chunk, Bits inRange) {
-    const std::size_t chunkStart = (&chunk - space.chunks().data()) * blocksPerChunk;
+    const std::size_t chunkStart = space.indexOf(chunk) * blocksPerChunk;
     for (Bits wanted = chunk.*blocks & inRange; wanted;) {
       const BitRun run = takeLowestRun(wanted);
       const Range stretch = space.rangeOfBlocks(chunkStart + run.begin, run.end - run.begin).within(range);

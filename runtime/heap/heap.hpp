@@ -19,8 +19,8 @@ public:
   // Reserves up to `size` bytes of addresses.
   [[nodiscard]] bool initialise(std::size_t size);
 
-  alignas(platform::lineSize)
-      platform::Mutex lock; // A thread must not be stopped while it holds this: the collector takes it in each pause.
+  // A thread must not be stopped while it holds this: the collector takes it in each pause.
+  alignas(platform::lineSize) platform::Mutex lock;
   alignas(platform::lineSize) Space space; // Every free reads it, so it shares no cache line with the lock.
   Types types;
   Pools pools;

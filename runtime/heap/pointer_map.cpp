@@ -5,6 +5,17 @@
 #include "base/report.hpp"
 
 namespace gleaner::heap {
+namespace {
+
+[[noreturn]] void refuseDescriptor() { fatal("an object file holds a malformed descriptor: rebuild it"); }
+
+} // namespace
+
+abi::Descriptor parseDescriptor(std::string_view text) {
+  const auto descriptor = abi::Descriptor::parse(text);
+  if (!descriptor) refuseDescriptor();
+  return *descriptor;
+}
 
 bool PointerMap::expand(const abi::Descriptor& descriptor, platform::Arena& arena) {
   *this = {};
@@ -20,7 +31,7 @@ bool PointerMap::expand(const abi::Descriptor& descriptor, platform::Arena& aren
   if (!descriptor.forEachWord(aligned, [&](std::size_t offset) {
         if (offset % wordSize != 0) unit_ = 1;
       }))
-    fatal("an object file holds a malformed descriptor: rebuild it");
+    refuseDescriptor();
 
   const std::size_t period = bytes / unit_;
   auto* bits = static_cast<Bits*>(arena.allocate(divideUp(period, bitsPerWord) * sizeof(Bits)));

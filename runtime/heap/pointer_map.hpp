@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <string_view>
 
 #include "base/address.hpp"
 #include "base/bits.hpp"
@@ -10,6 +11,9 @@
 #include "platform/arena.hpp"
 
 namespace gleaner::heap {
+
+// Aborts if the text is malformed.
+abi::Descriptor parseDescriptor(std::string_view text);
 
 class PointerMap {
 public:

@@ -30,6 +30,7 @@ public:
 
   std::span<Chunk> chunks() const { return {chunks_, chunkCount_}; }
   Chunk& chunkOf(std::size_t block) const { return chunks_[block / blocksPerChunk]; }
+  std::size_t indexOf(const Chunk& chunk) const { return &chunk - chunks_; }
   Block& block(std::size_t index) const { return blocks_[index]; }
   BlockExtra& extra(std::size_t index) const { return extras_[index]; }
   BlockIndex blockAt(Address address) const { return static_cast<BlockIndex>((address - base_) / blockSize); }

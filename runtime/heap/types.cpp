@@ -33,18 +33,17 @@ Type* Types::intern(std::string_view text) {
   for (Type* type = bucket; type; type = type->nextInBucket)
     if (type->descriptor == text) return type;
 
-  const auto descriptor = abi::Descriptor::parse(text);
-  if (!descriptor) fatal("an object file holds a malformed descriptor: rebuild it");
+  const abi::Descriptor descriptor = parseDescriptor(text);
   if (count_ == mixedTypes) fatal("the program allocates more than %zu different types", count_);
   PointerMap pointers;
   auto* copy = static_cast<char*>(arena_.allocate(text.size()));
-  Type* type = copy && pointers.expand(*descriptor, arena_) ? add(pointers) : nullptr;
+  Type* type = copy && pointers.expand(descriptor, arena_) ? add(pointers) : nullptr;
   if (!type) return nullptr;
 
-  type->endPointer = descriptor->has(abi::Flag::endPointer);
-  type->arrayOperator = descriptor->has(abi::Flag::arrayOperator);
-  type->nothrow = descriptor->has(abi::Flag::nothrow);
-  type->elementSize = descriptor->size();
+  type->endPointer = descriptor.has(abi::Flag::endPointer);
+  type->arrayOperator = descriptor.has(abi::Flag::arrayOperator);
+  type->nothrow = descriptor.has(abi::Flag::nothrow);
+  type->elementSize = descriptor.size();
   type->descriptor = {copy, text.copy(copy, text.size())};
   type->nextInBucket = bucket;
   bucket = type;

@@ -29,7 +29,7 @@ void WrittenPages::stopTracking() {
 void WrittenPages::open(Chunk& chunk) {
   if (!chunk.isProtected) return;
   chunk.isProtected = false;
-  tracker_.unprotect(space_.rangeOfChunks(&chunk - space_.chunks().data()));
+  tracker_.unprotect(space_.rangeOfChunks(space_.indexOf(chunk)));
 }
 
 std::size_t WrittenPages::takeWritten(FunctionRef<void(Range)> visit) {
@@ -59,7 +59,7 @@ void WrittenPages::protect(std::span<const std::uint32_t> spared) {
 
   // Only a large object can leave a whole chunk untouched.
   const auto mayBeUntouched = [&](const Chunk& chunk) {
-    const auto first = static_cast<BlockIndex>((&chunk - chunks.data()) * blocksPerChunk);
+    const auto first = static_cast<BlockIndex>(space_.indexOf(chunk) * blocksPerChunk);
     return !chunk.isSplit && space_.block(space_.headOf(first)).spanBytes() >= chunkSize;
   };
   bool intact = true;
@@ -78,7 +78,7 @@ bool WrittenPages::mendSome() {
   const auto split = std::ranges::find_if(chunks, &Chunk::isSplit);
   if (isTracking_ || split == chunks.end()) return false;
   split->isSplit = false;
-  if (split->resident == allBits) platform::collapseToHugePages(space_.rangeOfChunks(split - chunks.begin()));
+  if (split->resident == allBits) platform::collapseToHugePages(space_.rangeOfChunks(space_.indexOf(*split)));
   return true;
 }
 
