@@ -2,6 +2,7 @@
 add_library(gleaner_core OBJECT
   base/options.cpp
   base/report.cpp
+  collector/auditor.cpp
   collector/collector.cpp
   collector/cycle.cpp
   collector/edge_marker.cpp
@@ -12,18 +13,25 @@ add_library(gleaner_core OBJECT
   heap/free_blocks.cpp
   heap/heap.cpp
   heap/pointer_map.cpp
+  heap/program_flows.cpp
   heap/space.cpp
   heap/sweep.cpp
   heap/thread_cache.cpp
   heap/types.cpp
   heap/written_pages.cpp
+  lifetimes/callbacks.cpp
+  lifetimes/finalizers.cpp
+  lifetimes/late_marker.cpp
+  platform/linux/cgroup.cpp
   platform/linux/interrupt.cpp
   platform/linux/memory.cpp
   platform/linux/modules.cpp
+  platform/linux/pagemap.cpp
   platform/linux/sync.cpp
   platform/linux/threads.cpp
   platform/linux/write_tracker.cpp
   platform/x86_64/cpu.cpp
+  roots/mappings.cpp
   roots/roots.cpp
   roots/stopped_world.cpp
   roots/threads.cpp)
@@ -33,16 +41,26 @@ target_compile_options(gleaner_core PUBLIC -ftls-model=initial-exec -fvisibility
 
 add_library(gleaner_entry OBJECT
   api/allocate.cpp
+  api/c_blocks.cpp
+  api/collected_malloc.cpp
+  api/finalization.cpp
   api/gc.cpp
+  api/hidden_pointers.cpp
+  api/idle.cpp
+  api/references.cpp
   api/release.cpp
   api/runtime.cpp
   api/sites.cpp
   interpose/blocking_calls.cpp
+  interpose/epoll.cpp
+  interpose/exit.cpp
   interpose/fork.cpp
   interpose/malloc.cpp
+  interpose/mappings.cpp
   interpose/operator_new.cpp
   interpose/stacks.cpp
-  interpose/threads.cpp)
+  interpose/threads.cpp
+  interpose/transfers.cpp)
 target_link_libraries(gleaner_entry PUBLIC gleaner_core)
 
 set(objects $<TARGET_OBJECTS:gleaner_core> $<TARGET_OBJECTS:gleaner_entry>)

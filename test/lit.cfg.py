@@ -29,6 +29,7 @@ config.substitutions += [
     ("%control", "%gxx -DCONTROL %s -o %t.control && not env GLEANER_STRESS=100000 %t.control 2>&1"
                  " | grep 'failed: .*intact'"),
     ("%each-mode", f"{tests}/each-mode"),
+    ("%only-pointers", f"{tests}/only-pointers"),
     ("%gxx", f"{build}/bin/gleaner-c++ -std=c++20 {flags}"),
     ("%gcc", f"{build}/bin/gleaner-cc {flags}"),
     ("%plain-cxx", f"clang++-22 -std=c++20 -I{build}/include {flags}"),

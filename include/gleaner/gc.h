@@ -1,4 +1,4 @@
-/* Gleaner's interface for C. A program needs none of it to be collected. */
+/* Gleaner's interface for C. A program needs none of it to be collected. docs/reference.md describes each name. */
 #ifndef GLEANER_GC_H
 #define GLEANER_GC_H
 
@@ -11,9 +11,23 @@
 #define __COLLECTING 0
 #endif
 
+/* The attributes, for code that is also compiled without the plugin. */
+#if __has_attribute(gc_no_collect)
+#define GLEANER_ATTRIBUTE(name) __attribute__((name))
+#else
+#define GLEANER_ATTRIBUTE(name)
+#endif
+#define GLEANER_NO_COLLECT GLEANER_ATTRIBUTE(gc_no_collect)
+#define GLEANER_FINALIZE GLEANER_ATTRIBUTE(gc_finalize)
+#define GLEANER_CONSERVATIVE GLEANER_ATTRIBUTE(gc_conservative)
+#define GLEANER_UNTRACED GLEANER_ATTRIBUTE(gc_untraced)
+#define GLEANER_TRACE GLEANER_ATTRIBUTE(gc_trace)
+
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* Collecting */
 
 /* Fields are only ever added at the end. */
 typedef struct gleaner_statistics {
@@ -27,11 +41,15 @@ typedef struct gleaner_statistics {
   uint64_t longest_pause_ns;
 } gleaner_statistics;
 
-/* Runs a full collection, and gives spare memory back to the system. */
+/* Runs a full collection and the finalizers that it finds, and gives spare memory back to the system. */
 void gleaner_collect(void);
 
 /* Limits the heap to this many bytes, or lifts the limit if it is 0. */
 void gleaner_set_heap_limit(size_t bytes);
+
+/* No collection pauses the program between these two calls, which may be nested. */
+void gleaner_defer_collection(void);
+void gleaner_allow_collection(void);
 
 /* Fills the first `size` bytes of `statistics`. Call gleaner_stats instead. */
 void gleaner_read_statistics(gleaner_statistics* statistics, size_t size);
@@ -41,6 +59,73 @@ static inline gleaner_statistics gleaner_stats(void) {
   gleaner_read_statistics(&statistics, sizeof statistics);
   return statistics;
 }
+
+/* Allocating. `free` takes any of these blocks. */
+
+/* Collected and scanned conservatively, with or without the plugin. Otherwise as the C library's. */
+void* gleaner_malloc(size_t size);
+void* gleaner_calloc(size_t count, size_t size);
+void* gleaner_realloc(void* block, size_t size);
+void* gleaner_aligned_alloc(size_t alignment, size_t size);
+
+/* Scanned, and kept until it is freed. */
+void* gleaner_alloc_manual(size_t alignment, size_t size);
+
+/* Collected, and never scanned. */
+void* gleaner_alloc_untraced(size_t alignment, size_t size);
+
+/* free, for a program that defines that away. */
+void gleaner_free(void* block);
+
+/* Finalizers */
+
+typedef void (*gleaner_finalizer)(void* object, void* context);
+
+/* Has `finalizer` called once after `object` becomes unreachable, unless it is freed. `context` stays alive until
+ * then, and may point to the object. Returns 0, or ENOMEM, or EINVAL if the object is not in the heap. */
+int gleaner_on_collect(void* object, gleaner_finalizer finalizer, void* context);
+
+/* Runs the finalizers that are due, on this thread. After the first call, Gleaner's own thread runs none. */
+void gleaner_run_finalizers(void);
+
+/* Counts memory outside the heap that a finalizer will release, as if it had just been allocated. */
+void gleaner_add_external_bytes(size_t bytes);
+
+/* The object stays alive at least until this point. */
+static inline void gleaner_keep_alive(const volatile void* object) {
+  __asm__ __volatile__("" : : "r"(object) : "memory");
+}
+
+/* Weak references. Each is a collected block, and never changes its target. */
+
+typedef struct gleaner_weak gleaner_weak;
+
+/* `value` may be null. It stays alive while the reference and its target do. Returns null if memory runs out. */
+gleaner_weak* gleaner_weak_new(const void* target, const void* value);
+
+/* These give null once the target has been freed or found unreachable. */
+void* gleaner_weak_target(const gleaner_weak* weak);
+void* gleaner_weak_value(const gleaner_weak* weak);
+
+/* A number that is different for each address, and that keeps nothing alive. */
+size_t gleaner_address_key(const void* address);
+
+/* Roots */
+
+/* Keeps an object alive until gleaner_unpin gets the result. Returns null if memory runs out. */
+typedef struct gleaner_pinned gleaner_pinned;
+gleaner_pinned* gleaner_pin(const void* object);
+void gleaner_unpin(gleaner_pinned* pinned);
+
+/* A trace function runs while all other threads are stopped. It may only read memory and call gleaner_trace. */
+typedef struct gleaner_tracer gleaner_tracer;
+typedef void (*gleaner_trace_function)(void* context, gleaner_tracer* tracer);
+void gleaner_trace(gleaner_tracer* tracer, const void* object);
+
+/* Has each collection ask `report` for more roots. Returns null if memory runs out. */
+typedef struct gleaner_root_source gleaner_root_source;
+gleaner_root_source* gleaner_add_root_source(gleaner_trace_function report, void* context);
+void gleaner_remove_root_source(gleaner_root_source* source);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/library_rules.hpp"
+#include "analysis/statements.hpp"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/ExprCXX.h"
@@ -12,101 +13,101 @@ namespace gleaner::analysis {
 namespace {
 
 using namespace clang;
+using Site = std::optional<AllocationSite>;
 
-class SiteFinder {
-public:
-  SiteFinder(ASTContext& context, llvm::function_ref<void(const AllocationSite&)> visit)
-      : context_(context), visit_(visit) {}
+model::Request requestOf(const FunctionDecl& operatorNew) {
+  model::Request request;
+  request.arrayOperator = operatorNew.getOverloadedOperator() == OO_Array_New;
+  request.nothrow = operatorNew.parameters().back()->getType()->isReferenceType();
+  return request;
+}
 
-  void search(Decl& decl) {
-    if (decl.isTemplated() || decl.isInvalidDecl()) return;
-    if (auto* function = dyn_cast<FunctionDecl>(&decl)) {
-      if (!function->doesThisDeclarationHaveABody()) return;
-      if (const auto* constructor = dyn_cast<CXXConstructorDecl>(function))
-        for (const CXXCtorInitializer* initializer : constructor->inits()) search(initializer->getInit());
-      search(function->getBody(), allocatorElement(*function));
-    } else if (auto* variable = dyn_cast<VarDecl>(&decl)) {
-      search(variable->getInit());
-    } else if (const auto* scope = dyn_cast<DeclContext>(&decl)) {
-      for (Decl* inner : scope->noload_decls()) search(*inner);
-    }
-  }
+Site newExpression(const ASTContext& context, CXXNewExpr& expression) {
+  FunctionDecl* operatorNew = expression.getOperatorNew();
+  if (expression.isInstantiationDependent() || !operatorNew || !operatorNew->isReplaceableGlobalAllocationFunction())
+    return {};
+  const QualType element = context.getBaseElementType(expression.getAllocatedType());
+  model::Request request = requestOf(*operatorNew);
+  request.isArray = expression.isArray();
+  // The Itanium ABI's rule for the count in front of an array.
+  if (request.isArray && (expression.doesUsualArrayDeleteWantSize() || element.isDestructedType()))
+    request.cookie = std::max<std::uint64_t>(
+        abi::wordSize, context.getPreferredTypeAlignInChars(expression.getAllocatedType()).getQuantity());
+  return AllocationSite{&expression, operatorNew, element, request};
+}
 
-private:
-  // Expressions can be very deep, so this does not recurse.
-  void search(Stmt* root, QualType allocatorType = {}) {
-    SmallVector<Stmt*, 64> pending{root};
-    while (!pending.empty()) {
-      Stmt* statement = pending.pop_back_val();
-      if (!statement || isUnevaluated(*statement)) continue;
-      if (auto* lambda = dyn_cast<LambdaExpr>(statement)) {
-        llvm::append_range(pending, lambda->capture_inits());
-        search(*lambda->getCallOperator()); // A generic one arrives when it is instantiated.
-        continue;
-      }
-      if (auto* expression = dyn_cast<CXXNewExpr>(statement)) visitNew(*expression);
-      pending.push_back(unlistedChild(*statement));
-      for (Stmt*& child : statement->children()) {
-        if (!allocatorType.isNull()) visitAllocatorCall(child, allocatorType);
-        pending.push_back(child);
-      }
-    }
-  }
-
-  static bool isUnevaluated(const Stmt& statement) { return isa<UnaryExprOrTypeTraitExpr, CXXNoexceptExpr>(statement); }
-
-  static Stmt* unlistedChild(Stmt& statement) {
-    if (auto* argument = dyn_cast<CXXDefaultArgExpr>(&statement)) return argument->getExpr();
-    if (auto* initializer = dyn_cast<CXXDefaultInitExpr>(&statement)) return initializer->getExpr();
-    if (auto* list = dyn_cast<InitListExpr>(&statement)) return list->getArrayFiller();
-    return nullptr;
-  }
-
-  static model::Request requestOf(const FunctionDecl& operatorNew) {
-    model::Request request;
-    request.arrayOperator = operatorNew.getOverloadedOperator() == OO_Array_New;
-    request.nothrow = operatorNew.parameters().back()->getType()->isReferenceType();
-    return request;
-  }
-
-  void visitNew(CXXNewExpr& expression) {
-    FunctionDecl* operatorNew = expression.getOperatorNew();
-    if (expression.isInstantiationDependent() || !operatorNew || !operatorNew->isReplaceableGlobalAllocationFunction())
-      return;
-    const QualType element = context_.getBaseElementType(expression.getAllocatedType());
+Site allocatorCall(const ASTContext& context, CallExpr& call, const ValueDecl& definition) {
+  const auto* function = dyn_cast<FunctionDecl>(&definition);
+  if (!function || call.getBuiltinCallee() != Builtin::BI__builtin_operator_new) return {};
+  const QualType element = allocatorElement(*function);
+  if (element.isNull()) return {};
+  // Sema leaves no mark of the overload that it chose, but gives its type to the callee.
+  const DeclarationName name = function->getASTContext().DeclarationNames.getCXXOperatorName(OO_New);
+  for (NamedDecl* candidate : context.getTranslationUnitDecl()->lookup(name)) {
+    auto* operatorNew = dyn_cast<FunctionDecl>(candidate);
+    if (!operatorNew || !context.hasSameType(operatorNew->getType(), call.getCallee()->getType())) continue;
     model::Request request = requestOf(*operatorNew);
-    request.isArray = expression.isArray();
-    // The Itanium ABI's rule for the count in front of an array.
-    if (request.isArray && (expression.doesUsualArrayDeleteWantSize() || element.isDestructedType()))
-      request.cookie = std::max<std::uint64_t>(
-          abi::wordSize, context_.getPreferredTypeAlignInChars(expression.getAllocatedType()).getQuantity());
-    visit_({nullptr, &expression, operatorNew, element, request});
+    request.isArray = !isNode(element);
+    return AllocationSite{&call, operatorNew, element, request};
   }
+  return {};
+}
 
-  void visitAllocatorCall(Stmt*& slot, QualType element) {
-    auto* call = dyn_cast_or_null<CallExpr>(slot);
-    if (!call || call->getBuiltinCallee() != Builtin::BI__builtin_operator_new) return;
-    // Sema leaves no mark of the overload that it chose, but gives its type to the callee.
-    const QualType chosen = call->getCallee()->getType();
-    const DeclarationName name = context_.DeclarationNames.getCXXOperatorName(OO_New);
-    for (NamedDecl* candidate : context_.getTranslationUnitDecl()->lookup(name)) {
-      auto* operatorNew = dyn_cast<FunctionDecl>(candidate);
-      if (!operatorNew || !context_.hasSameType(operatorNew->getType(), chosen)) continue;
-      model::Request request = requestOf(*operatorNew);
-      request.isArray = !isNode(element);
-      visit_({&slot, call, operatorNew, element, request});
-      return;
+// Splits a size into its factors, leaving out those that are 1.
+void addFactors(const Expr* size, SmallVectorImpl<const Expr*>& factors) {
+  size = size->IgnoreParenCasts();
+  const auto* literal = dyn_cast<IntegerLiteral>(size);
+  if (const auto* product = dyn_cast<BinaryOperator>(size); product && product->getOpcode() == BO_Mul) {
+    addFactors(product->getLHS(), factors);
+    addFactors(product->getRHS(), factors);
+  } else if (!literal || literal->getValue() != 1) {
+    factors.push_back(size);
+  }
+}
+
+// A structure that ends in an array may be meant to run on into the rest of its block.
+bool mayHaveTail(QualType type) {
+  const RecordDecl* record = type->getAsRecordDecl();
+  const FieldDecl* last = nullptr;
+  if (record)
+    for (const FieldDecl* field : record->getDefinition()->fields()) {
+      if (record->isUnion() && mayHaveTail(field->getType())) return true;
+      last = field;
     }
-  }
+  return type->isArrayType() || (last && mayHaveTail(last->getType()));
+}
 
-  ASTContext& context_;
-  llvm::function_ref<void(const AllocationSite&)> visit_;
-};
+Site mallocCall(const ASTContext& context, CastExpr& conversion) {
+  if (conversion.getCastKind() != CK_BitCast || !conversion.getType()->isPointerType()) return {};
+  auto* call = dyn_cast<CallExpr>(conversion.getSubExpr()->IgnoreParens());
+  const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
+  if (!callee || !callee->isExternC() || !hasName(*callee, {"malloc", "calloc", "realloc"})) return {};
+  const QualType element = conversion.getType()->getPointeeType();
+  if (element->isIncompleteType() || element->isFunctionType() || element->isVariablyModifiedType()) return {};
+
+  const bool reallocates = callee->getName() == "realloc";
+  SmallVector<const Expr*> factors;
+  for (const Expr* argument : llvm::drop_begin(call->arguments(), reallocates && call->getNumArgs() > 0 ? 1 : 0))
+    addFactors(argument, factors);
+  std::size_t sizes = 0;
+  for (const Expr* factor : factors)
+    if (const auto* trait = dyn_cast<UnaryExprOrTypeTraitExpr>(factor); trait && trait->getKind() == UETT_SizeOf) {
+      if (!context.hasSameUnqualifiedType(trait->getTypeOfArgument(), element)) return {};
+      ++sizes;
+    }
+  const bool isArray = factors.size() > 1 || reallocates;
+  if (sizes != 1 || (isArray && mayHaveTail(element))) return {};
+  return AllocationSite{call, nullptr, element, {.isArray = isArray, .malloc = true}};
+}
 
 } // namespace
 
-void forEachAllocationSite(Decl& decl, llvm::function_ref<void(const AllocationSite&)> visit) {
-  SiteFinder(decl.getASTContext(), visit).search(decl);
+Site allocationAt(Stmt& statement, const ValueDecl& definition) {
+  const ASTContext& context = definition.getASTContext();
+  if (auto* expression = dyn_cast<CXXNewExpr>(&statement)) return newExpression(context, *expression);
+  if (auto* call = dyn_cast<CallExpr>(&statement)) return allocatorCall(context, *call, definition);
+  if (auto* conversion = dyn_cast<CastExpr>(&statement)) return mallocCall(context, *conversion);
+  return {};
 }
 
 } // namespace gleaner::analysis

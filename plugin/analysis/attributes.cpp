@@ -11,40 +11,82 @@ namespace {
 
 using namespace clang;
 
-constexpr const char* noCollectName = "gc::no_collect";
+struct Definition {
+  const char *name, *gnuName;
+  bool (*appliesTo)(const Decl*);
+  const char* subjects;
+};
 
-class NoCollect : public ParsedAttrInfo {
+constexpr const char* recordsAndFields = "classes, structs, unions and their data members";
+bool isRecordOrField(const Decl* decl) { return isa<RecordDecl, FieldDecl>(decl); }
+
+// In the order of Attribute.
+constexpr std::array<Definition, 5> definitions{{
+    {"gc::no_collect", "gc_no_collect", [](const Decl* decl) { return isa<RecordDecl>(decl); },
+     "classes, structs and unions"},
+    {"gc::finalize", "gc_finalize", [](const Decl* decl) { return isa<CXXRecordDecl>(decl); },
+     "C++ classes, structs and unions; in C, call gleaner_on_collect"},
+    {"gc::conservative", "gc_conservative", isRecordOrField, recordsAndFields},
+    {"gc::untraced", "gc_untraced", isRecordOrField, recordsAndFields},
+    {"gc::trace", "gc_trace", [](const Decl* decl) { return isa<CXXMethodDecl>(decl); },
+     "member functions; in C, call gleaner_add_root_source"},
+}};
+
+constexpr const Definition& definitionOf(Attribute attribute) { return definitions[static_cast<int>(attribute)]; }
+
+template <Attribute Which> class Parser : public ParsedAttrInfo {
 public:
-  NoCollect() {
+  Parser() {
     // __has_cpp_attribute ignores the scope of a plugin's attribute, so the bare names must be here too.
-    static constexpr std::array<Spelling, 5> spellings{{{ParsedAttr::AS_CXX11, noCollectName},
-                                                        {ParsedAttr::AS_C23, noCollectName},
-                                                        {ParsedAttr::AS_GNU, "gc_no_collect"},
-                                                        {ParsedAttr::AS_CXX11, "no_collect"},
-                                                        {ParsedAttr::AS_C23, "no_collect"}}};
+    static constexpr const char* bareName = definition.name + sizeof "gc::" - 1;
+    static constexpr std::array<Spelling, 5> spellings{{{ParsedAttr::AS_CXX11, definition.name},
+                                                        {ParsedAttr::AS_C23, definition.name},
+                                                        {ParsedAttr::AS_GNU, definition.gnuName},
+                                                        {ParsedAttr::AS_CXX11, bareName},
+                                                        {ParsedAttr::AS_C23, bareName}}};
     Spellings = spellings;
   }
 
   bool diagAppertainsToDecl(Sema& sema, const ParsedAttr& attribute, const Decl* decl) const override {
-    if (isa<RecordDecl>(decl)) return true;
+    if (definition.appliesTo(decl)) return true;
     sema.Diag(attribute.getLoc(), diag::err_attribute_wrong_decl_type_str)
-        << attribute << attribute.isRegularKeywordAttribute() << "classes, structs and unions";
+        << attribute << attribute.isRegularKeywordAttribute() << definition.subjects;
     return false;
   }
 
+  // swift_attr holds any text and, unlike annotate, leaves no trace in the IR.
   AttrHandling handleDeclAttribute(Sema& sema, Decl* decl, const ParsedAttr& attribute) const override {
-    decl->addAttr(AnnotateAttr::Create(sema.Context, noCollectName, nullptr, 0, attribute.getRange()));
+    decl->addAttr(SwiftAttrAttr::Create(sema.Context, definition.name, attribute.getRange()));
     return AttributeApplied;
   }
+
+private:
+  static constexpr Definition definition = definitionOf(Which);
 };
 
-const ParsedAttrInfoRegistry::Add<NoCollect> registration("gc_no_collect", "keeps a type off the collected heap");
+template <Attribute Which> struct Registration : ParsedAttrInfoRegistry::Add<Parser<Which>> {
+  Registration() : ParsedAttrInfoRegistry::Add<Parser<Which>>(definitionOf(Which).gnuName, "one of Gleaner's") {}
+};
+
+const Registration<Attribute::noCollect> noCollect;
+const Registration<Attribute::finalize> finalize;
+const Registration<Attribute::conservative> conservative;
+const Registration<Attribute::untraced> untraced;
+const Registration<Attribute::trace> trace;
 
 } // namespace
 
-const Attr* noCollectAttribute(const Decl& decl) {
-  for (const AnnotateAttr* attribute : decl.specific_attrs<AnnotateAttr>())
-    if (attribute->getAnnotation() == noCollectName) return attribute;
+const Attr* attributeOf(const Decl& decl, Attribute attribute) {
+  for (const Decl* each : decl.redecls())
+    for (const SwiftAttrAttr* carrier : each->specific_attrs<SwiftAttrAttr>())
+      if (carrier->getAttribute() == definitionOf(attribute).name) return carrier;
+  return nullptr;
+}
+
+CXXMethodDecl* traceFunctionOf(const RecordDecl& record) {
+  if (const auto* type = dyn_cast<CXXRecordDecl>(&record))
+    for (CXXMethodDecl* method : type->methods())
+      if (method->hasAttrs() && attributeOf(*method, Attribute::trace)) return method;
   return nullptr;
 }
 

@@ -1,11 +1,19 @@
 // Gleaner's attributes, as they stand in the AST.
 #pragma once
 
+#include <cstdint>
+
 #include "clang/AST/Attr.h"
+#include "clang/AST/DeclCXX.h"
 
 namespace gleaner::analysis {
 
-// The [[gc::no_collect]] on this very declaration, or null.
-const clang::Attr* noCollectAttribute(const clang::Decl& decl);
+enum class Attribute : std::uint8_t { noCollect, finalize, conservative, untraced, trace };
+
+// The attribute on this very entity, or null.
+const clang::Attr* attributeOf(const clang::Decl& decl, Attribute attribute);
+
+// The [[gc::trace]] function that this very class declares, or null.
+clang::CXXMethodDecl* traceFunctionOf(const clang::RecordDecl& record);
 
 } // namespace gleaner::analysis

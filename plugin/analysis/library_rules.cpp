@@ -10,15 +10,8 @@ namespace {
 
 using namespace clang;
 
-bool isInLibrary(const Decl& decl) {
-  const NamespaceDecl* outermost = nullptr;
-  for (const DeclContext* context = decl.getDeclContext(); context; context = context->getParent())
-    if (const auto* space = dyn_cast<NamespaceDecl>(context)) outermost = space;
-  return outermost && (outermost->getName() == "std" || outermost->getName() == "__gnu_cxx");
-}
-
 bool isLibraryName(const NamedDecl& decl, std::initializer_list<StringRef> names) {
-  return decl.getIdentifier() && llvm::is_contained(names, decl.getName()) && isInLibrary(decl);
+  return hasName(decl, names) && isInLibrary(decl);
 }
 
 QualType firstTypeArgument(const TemplateArgumentList* arguments) {
@@ -34,21 +27,46 @@ QualType firstTypeArgumentOf(const Decl* decl, std::initializer_list<StringRef> 
 
 } // namespace
 
+bool hasName(const NamedDecl& decl, std::initializer_list<StringRef> names) {
+  return decl.getIdentifier() && llvm::is_contained(names, decl.getName());
+}
+
+bool isInLibrary(const Decl& decl) {
+  const NamespaceDecl* outermost = nullptr;
+  for (const DeclContext* context = decl.getDeclContext(); context; context = context->getParent())
+    if (const auto* space = dyn_cast<NamespaceDecl>(context)) outermost = space;
+  return outermost && (outermost->getName() == "std" || outermost->getName() == "__gnu_cxx");
+}
+
 QualType bufferedType(const RecordDecl& record) {
   return firstTypeArgumentOf(&record, {"__aligned_membuf", "__aligned_buffer"});
 }
 
-bool isAlignmentFiller(QualType type) {
+bool isUntypedWords(QualType type) {
   const RecordDecl* record = type->getAsRecordDecl();
-  const TypedefNameDecl* alias = record ? record->getTypedefNameForAnonDecl() : nullptr;
-  return alias && alias->getName() == "max_align_t";
+  const NamedDecl* named = record && record->getTypedefNameForAnonDecl()
+                               ? static_cast<const NamedDecl*>(record->getTypedefNameForAnonDecl())
+                               : record;
+  return named && hasName(*named, {"max_align_t", "mcontext_t", "__jmp_buf_tag", "iocb", "io_event"});
+}
+
+bool isStackArgument(const NamedDecl& fieldOrFunction) {
+  return hasName(fieldOrFunction, {"ss_sp", "make_fcontext", "pthread_attr_setstack", "clone"});
+}
+
+bool keepsTaggedPointer(const DeclContext& scope) {
+  return scope.isRecord() && isLibraryName(cast<RecordDecl>(scope), {"_Atomic_count"});
 }
 
 FieldRole roleOf(const FieldDecl& field) {
   if (isLibraryName(field, {"_M_local_buf"})) return FieldRole::text;
   // atomic<shared_ptr> keeps its only pointer to the control block in an integer. This rule is needed for safety.
-  if (isLibraryName(field, {"_M_val"}) && isLibraryName(*field.getParent(), {"_Atomic_count"}))
-    return FieldRole::taggedPointer;
+  if (isLibraryName(field, {"_M_val"}) && keepsTaggedPointer(*field.getParent())) return FieldRole::taggedPointer;
+  if (isLibraryName(field, {"_M_pod_data", "_M_buffer"}) && hasName(*field.getParent(), {"_Any_data", "_Storage"}))
+    return FieldRole::alignedStorage;
+  if (isLibraryName(field, {"_M_string_length", "_M_allocated_capacity", "_M_node_count", "_M_bucket_count",
+                            "_M_element_count", "_M_next_resize", "_M_map_size", "_M_hash_code"}))
+    return FieldRole::count;
   return FieldRole::asDeclared;
 }
 
@@ -59,9 +77,39 @@ QualType allocatorElement(const FunctionDecl& function) {
   return firstTypeArgumentOf(cast<Decl>(function.getDeclContext()), {"__new_allocator", "new_allocator"});
 }
 
-bool isLibraryInternal(QualType type) {
-  const RecordDecl* record = type->getAsRecordDecl();
-  return record && record->getIdentifier() && record->getName().starts_with("_") && isInLibrary(*record);
+bool isLibraryInternal(const RecordDecl& record) {
+  return isInLibrary(record) && (!record.getIdentifier() || record.getName().starts_with("_"));
+}
+
+bool isStringMember(const FunctionDecl& function) {
+  const auto* method = dyn_cast<CXXMethodDecl>(&function);
+  return method && isLibraryName(*method->getParent(), {"basic_string"});
+}
+
+bool passesArgumentOn(const FunctionDecl& function) {
+  return function.getNumParams() == 1 &&
+         isLibraryName(function, {"move", "forward", "move_if_noexcept", "as_const", "launder", "to_underlying"});
+}
+
+bool takesAddress(const FunctionDecl& function) {
+  return isLibraryName(function, {"addressof", "__addressof"}) || hasName(function, {"__builtin_addressof"});
+}
+
+bool isBitCast(const FunctionDecl& function) { return function.getNumParams() == 1 && hasName(function, {"bit_cast"}); }
+
+bool copiesBytes(const FunctionDecl& function) {
+  return hasName(function,
+                 {"memcpy", "memmove", "mempcpy", "__builtin_memcpy", "__builtin_memmove", "__builtin_memcpy_inline"});
+}
+
+QualType droppedElement(const FunctionDecl& function) {
+  const auto* method = dyn_cast<CXXMethodDecl>(&function);
+  if (!method || !(method->isCopyAssignmentOperator() ||
+                   hasName(function, {"pop_back", "pop_front", "_M_pop_back_aux", "_M_pop_front_aux", "_M_erase",
+                                      "_M_erase_at_begin", "_M_erase_at_end", "__base_destruct_at_end", "clear",
+                                      "erase", "__erase_to_end"})))
+    return {};
+  return firstTypeArgumentOf(method->getParent(), {"vector", "deque"});
 }
 
 bool isNode(QualType type) {

@@ -8,20 +8,41 @@
 
 namespace gleaner::analysis {
 
+bool hasName(const clang::NamedDecl& decl, std::initializer_list<llvm::StringRef> names);
+bool isInLibrary(const clang::Decl& decl);
+
 // The T that a library's buffer of bytes is known to hold, or a null type.
 clang::QualType bufferedType(const clang::RecordDecl& record);
 
-// Whether a type exists only to be aligned storage, although its members are numbers.
-bool isAlignmentFiller(clang::QualType type);
+// Whether a type's members are numbers, although it is aligned storage, saved registers or a request to the kernel.
+// This rule and the next are needed for safety.
+bool isUntypedWords(clang::QualType type);
 
-enum class FieldRole : std::uint8_t { asDeclared, text, taggedPointer };
+// Whether the memory that is given to this becomes a stack.
+bool isStackArgument(const clang::NamedDecl& fieldOrFunction);
+
+// Whether this is the class with a FieldRole::taggedPointer, whose conversions then need not widen anything else.
+bool keepsTaggedPointer(const clang::DeclContext& scope);
+
+enum class FieldRole : std::uint8_t { asDeclared, text, taggedPointer, alignedStorage, count };
 FieldRole roleOf(const clang::FieldDecl& field);
 
 // The T if `function` is where std::allocator<T> calls operator new, or a null type.
 clang::QualType allocatorElement(const clang::FunctionDecl& function);
 
 // Whether a type is private to the standard library, as a container's node is.
-bool isLibraryInternal(clang::QualType type);
+bool isLibraryInternal(const clang::RecordDecl& record);
+
+bool isStringMember(const clang::FunctionDecl& function);
+
+// Functions that are followed at each call, as one set of flows for all their callers would join them all.
+bool passesArgumentOn(const clang::FunctionDecl& function);
+bool takesAddress(const clang::FunctionDecl& function);
+bool isBitCast(const clang::FunctionDecl& function);
+bool copiesBytes(const clang::FunctionDecl& function);
+
+// The T if this is where a vector<T> or a deque<T> destroys elements and keeps their memory, or a null type.
+clang::QualType droppedElement(const clang::FunctionDecl& function);
 
 // Whether the library allocates this type one at a time, so that nothing points past its end.
 bool isNode(clang::QualType type);

@@ -3,6 +3,7 @@
 #include "analysis/attributes.hpp"
 #include "analysis/library_rules.hpp"
 #include "checks/messages.hpp"
+#include "clang/AST/DeclTemplate.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Sema/Sema.h"
 
@@ -14,7 +15,7 @@ NoCollectCheck::Verdict NoCollectCheck::judge(QualType type) {
   const RecordDecl* record = type->getAsRecordDecl();
   if (!record || !record->isCompleteDefinition()) return {};
   if (const auto [known, isNew] = verdicts_.try_emplace(record); !isNew) return known->second;
-  if (analysis::noCollectAttribute(*record)) return verdicts_[record] = {true, std::nullopt};
+  if (attributeOf(*record, analysis::Attribute::noCollect)) return verdicts_[record] = {true, std::nullopt};
   for (const analysis::HeldType& held : analysis::heldTypes(*record))
     if (judge(held.type).forbidden) return verdicts_[record] = {true, held};
   return {};
@@ -34,7 +35,6 @@ void NoCollectCheck::noteRequest(const FunctionDecl& function) {
                           sema_.CodeSynthesisContexts.front().PointOfInstantiation);
 }
 
-// A site inside a library's template is the fault of the line that led to its instantiation.
 SourceLocation NoCollectCheck::usersLocation(SourceLocation location) const {
   const auto isUsers = [&](SourceLocation at) {
     return at.isValid() && !sema_.getSourceManager().isInSystemHeader(at);
@@ -49,12 +49,27 @@ SourceLocation NoCollectCheck::usersLocation(SourceLocation location) const {
   return location;
 }
 
+void NoCollectCheck::answerProbe(const CXXRecordDecl& record) {
+  const auto* probe = dyn_cast<ClassTemplateSpecializationDecl>(&record);
+  if (!probe || !analysis::hasName(*probe, {"no_collect_probe"}) ||
+      probe->getSpecializedTemplate()->getQualifiedNameAsString() != "gc::detail::no_collect_probe")
+    return;
+  for (Decl* member : probe->decls())
+    if (const auto* answers = dyn_cast<EnumDecl>(member))
+      for (EnumConstantDecl* answer : answers->enumerators()) {
+        llvm::APSInt value = answer->getInitVal();
+        value = forbids(probe->getTemplateArgs()[0].getAsType()) ? 1 : 0;
+        answer->setInitVal(sema_.Context, value);
+      }
+}
+
 void NoCollectCheck::check(const analysis::AllocationSite& site) {
   QualType named = sema_.Context.getBaseElementType(site.element);
-  if (!judge(named).forbidden) return;
+  if (!site.operatorNew || !judge(named).forbidden) return;
 
   // Name what the user wrote rather than the container's node.
-  for (auto held = judge(named).through; held && analysis::isLibraryInternal(named); held = judge(named).through)
+  for (auto held = judge(named).through; held && analysis::isLibraryInternal(*named->getAsRecordDecl());
+       held = judge(named).through)
     named = held->type;
   QualType marked = named;
   while (const auto held = judge(marked).through) marked = held->type;
@@ -74,7 +89,8 @@ void NoCollectCheck::explain(QualType type) {
           << (held->field ? held->field->getDeclName() : DeclarationName());
     type = held->type;
   }
-  report(sema_.getDiagnostics(), analysis::noCollectAttribute(*type->getAsRecordDecl())->getLocation(), message::marked)
+  report(sema_.getDiagnostics(), attributeOf(*type->getAsRecordDecl(), analysis::Attribute::noCollect)->getLocation(),
+         message::marked)
       << type.getCanonicalType().getUnqualifiedType();
 }
 

@@ -22,6 +22,16 @@ public:
   // Call at a function's first use, which may come long before its instantiation.
   void noteRequest(const clang::FunctionDecl& function);
 
+  bool forbids(clang::QualType type) {
+    return judge(type->getBaseElementTypeUnsafe()->getCanonicalTypeInternal()).forbidden;
+  }
+
+  // Answers gc::is_no_collect, if this class is the one that asks.
+  void answerProbe(const clang::CXXRecordDecl& record);
+
+  // A site inside a library's template is the fault of the line that led to its instantiation.
+  clang::SourceLocation usersLocation(clang::SourceLocation location) const;
+
   // Reports an error if the site breaks the rule.
   void check(const analysis::AllocationSite& site);
 
@@ -38,7 +48,6 @@ private:
 
   const clang::FunctionDecl* functionBeingInstantiated() const;
   Verdict judge(clang::QualType type);
-  clang::SourceLocation usersLocation(clang::SourceLocation location) const;
   void explain(clang::QualType type);
 
   clang::Sema& sema_;

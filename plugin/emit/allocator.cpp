@@ -15,7 +15,8 @@ std::optional<Allocator> Allocator::recognise(const llvm::Function& function) {
     const auto descriptor = abi::Descriptor::parse(result.descriptor);
     if (!descriptor) return {};
     result.arrayOperator = descriptor->has(abi::Flag::arrayOperator);
-    result.nothrow = descriptor->has(abi::Flag::nothrow);
+    result.malloc = descriptor->has(abi::Flag::malloc);
+    result.nothrow = result.malloc || descriptor->has(abi::Flag::nothrow);
     result.aligned = function.arg_size() > 1 && function.getArg(1)->getType()->isIntegerTy();
     return result;
   }

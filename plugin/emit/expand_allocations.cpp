@@ -2,7 +2,7 @@
 #include "emit/inline_bump.hpp"
 #include "emit/passes.hpp"
 #include "emit/runtime_calls.hpp"
-#include "gleaner/abi/entry_points.hpp"
+#include "gleaner/abi/malloc_family.hpp"
 #include "model/layout.hpp"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Constants.h"
@@ -38,6 +38,31 @@ bool expand(CallBase& call, const Allocator& allocator) {
   return false;
 }
 
+void useCollectedMalloc(Module& module) {
+  for (const abi::Twin& twin : abi::twins)
+    if (Function* original = module.getFunction(twin.original); original && original->isDeclarationForLinker())
+      original->replaceAllUsesWith(
+          module.getOrInsertFunction(twin.collected, original->getFunctionType(), original->getAttributes())
+              .getCallee());
+}
+
+// The linker keeps one copy of each inline function and template. A library built without the plugin must not get ours,
+// whose descriptors know nothing of its casts, nor we the library's, whose blocks are manual. So those that allocate,
+// or call one that does, take a name of their own.
+void keepCopiesApart(SetVector<Function*> allocating) {
+  for (std::size_t index = 0; index < allocating.size(); ++index) {
+    Function& function = *allocating[index];
+    const bool isShared =
+        function.hasLinkOnceLinkage() && (function.hasGlobalUnnamedAddr() || !function.hasAddressTaken());
+    if (isShared) {
+      function.setName(function.getName() + ".gc");
+      if (function.hasComdat()) function.setComdat(function.getParent()->getOrInsertComdat(function.getName()));
+    }
+    if (isShared || function.hasLocalLinkage() || function.isDeclaration())
+      for (CallBase* call : callsTo(function)) allocating.insert(call->getFunction());
+  }
+}
+
 } // namespace
 
 PreservedAnalyses ExpandAllocations::run(Module& module, ModuleAnalysisManager& analyses) {
@@ -53,6 +78,13 @@ PreservedAnalyses ExpandAllocations::run(Module& module, ModuleAnalysisManager& 
       function.eraseFromParent();
     }
   }
+  useCollectedMalloc(module);
+  SetVector<Function*> entryPoints;
+  for (Function& function : module)
+    if (function.isDeclaration() && function.getName().starts_with("gleaner_") &&
+        function.getReturnType()->isPointerTy())
+      entryPoints.insert(&function);
+  keepCopiesApart(std::move(entryPoints));
   for (Function* function : withZeroing) {
     functionAnalyses.invalidate(*function, PreservedAnalyses::none());
     DSEPass().run(*function, functionAnalyses);

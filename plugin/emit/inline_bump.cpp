@@ -73,7 +73,11 @@ void emitBump(CallBase& call, PHINode& object, GlobalVariable& site, std::uint64
 // elimination can drop those that the constructor makes needless.
 void emitZeroing(PHINode& object, const abi::Descriptor& descriptor) {
   std::set<std::uint64_t> offsets;
-  descriptor.forEachWord(1, [&](std::uint64_t offset) { offsets.insert(offset); });
+  descriptor.forEachSlot(1, [&](const abi::Slot& slot) {
+    if (slot.isAlwaysScanned() && slot.size >= abi::wordSize)
+      for (std::uint64_t at = 0; at < slot.size; at += abi::wordSize)
+        offsets.insert(slot.offset + std::min(at, slot.size - abi::wordSize));
+  });
 
   IRBuilder<> builder(object.getParent(), object.getParent()->getFirstInsertionPt());
   const Align alignment(abi::wordSize); // All that the program's own operator new must give.
@@ -89,7 +93,9 @@ void emitZeroing(PHINode& object, const abi::Descriptor& descriptor) {
 
 // The marker reads a cell as an array, and a tiny type fits in its cell more than once.
 void emitSlackZeroing(PHINode& object, const abi::Descriptor& descriptor, std::uint64_t cellSize) {
-  if (descriptor.isPointerFree() || cellSize < 2 * descriptor.size()) return;
+  bool isScanned = false;
+  descriptor.forEachStep([&](const abi::Slot& slot) { isScanned = isScanned || slot.isAlwaysScanned(); });
+  if (!isScanned || cellSize < 2 * descriptor.size()) return;
   IRBuilder<> builder(object.getIncomingBlock(1)->getTerminator());
   builder.CreateMemSet(builder.CreatePtrAdd(object.getIncomingValue(1), builder.getInt64(descriptor.size())),
                        builder.getInt8(0), cellSize - descriptor.size(), MaybeAlign());

@@ -7,11 +7,15 @@ namespace gleaner::emit {
 using namespace llvm;
 
 void registerPasses(PassBuilder& builder) {
-  builder.registerPipelineStartEPCallback(
-      [](ModulePassManager& passes, OptimizationLevel) { passes.addPass(PrepareAllocations()); });
+  builder.registerPipelineStartEPCallback([](ModulePassManager& passes, OptimizationLevel) {
+    passes.addPass(LowerNotes());
+    passes.addPass(PrepareAllocations());
+  });
   // Any earlier, and allocations that stop escaping once they are inlined would stay.
-  builder.registerOptimizerLastEPCallback(
-      [](ModulePassManager& passes, OptimizationLevel, ThinOrFullLTOPhase) { passes.addPass(ExpandAllocations()); });
+  builder.registerOptimizerLastEPCallback([](ModulePassManager& passes, OptimizationLevel, auto...) {
+    passes.addPass(createModuleToFunctionPassAdaptor(KeepBases()));
+    passes.addPass(ExpandAllocations());
+  });
 }
 
 } // namespace gleaner::emit

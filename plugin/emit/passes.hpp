@@ -1,4 +1,5 @@
-// The two IR passes. The first lets LLVM remove allocations that do not escape; the second expands those that remain.
+// The IR passes. The first two run before optimisation, and let LLVM remove allocations that do not escape. The last
+// two run after it.
 #pragma once
 
 #include "llvm/IR/PassManager.h"
@@ -9,9 +10,18 @@ class PassBuilder;
 
 namespace gleaner::emit {
 
+struct LowerNotes : llvm::PassInfoMixin<LowerNotes> {
+  static bool isRequired() { return true; }
+  static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& analyses);
+};
+
 struct PrepareAllocations : llvm::PassInfoMixin<PrepareAllocations> {
   static bool isRequired() { return true; }
   static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& analyses);
+};
+
+struct KeepBases : llvm::PassInfoMixin<KeepBases> {
+  static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses);
 };
 
 struct ExpandAllocations : llvm::PassInfoMixin<ExpandAllocations> {

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "analysis/keys.hpp"
 #include "emit/allocator.hpp"
 #include "emit/passes.hpp"
 #include "emit/runtime_calls.hpp"
@@ -8,7 +9,6 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 namespace gleaner::emit {
 namespace {
@@ -19,8 +19,9 @@ using namespace llvm;
 void makeRemovable(Function& function, const Allocator& allocator) {
   const AllocFnKind kind = AllocFnKind::Alloc | AllocFnKind::Uninitialized;
   function.addFnAttr(Attribute::getWithAllocKind(function.getContext(), kind));
-  function.addFnAttr("alloc-family", std::string(allocator.arrayOperator ? "_Znam" : "_Znwm") +
-                                         (allocator.aligned ? "St11align_val_t" : ""));
+  const std::string operatorName =
+      std::string(allocator.arrayOperator ? "_Znam" : "_Znwm") + (allocator.aligned ? "St11align_val_t" : "");
+  function.addFnAttr("alloc-family", allocator.malloc ? "malloc" : operatorName);
   function.removeFnAttr(Attribute::NoBuiltin);
   function.addRetAttr(Attribute::NoAlias);
 }
@@ -39,8 +40,9 @@ void makeStringsPointerFree(Module& module) {
   for (const StringType& type : stringTypes) {
     Function* create = module.getFunction(type.create);
     if (!create) continue;
-    const std::string descriptor =
-        model::writeDescriptor(model::Layout::numbers(type.characterSize), {.isArray = true}, type.name);
+    const std::string descriptor = model::writeDescriptor(
+        model::Layout::keyed(abi::StepKind::numbers, type.characterSize, analysis::Keys::ofText()), {.isArray = true},
+        type.name);
     for (CallBase* call : callsTo(*create))
       callRuntimeInstead(*call, GLEANER_ABI("create_string"),
                          {siteFor(module, descriptor), call->getArgOperand(1), call->getArgOperand(2)});
@@ -66,13 +68,6 @@ void collectDefaultResource(Module& module) {
   end->eraseFromParent();
 }
 
-// Also makes an object file that allocates nothing depend on the runtime and its version.
-void attachAtStartUp(Module& module) {
-  constexpr int beforeTheProgramsOwn = 100;
-  FunctionCallee attach = module.getOrInsertFunction(GLEANER_ABI("attach"), Type::getVoidTy(module.getContext()));
-  appendToGlobalCtors(module, cast<Function>(attach.getCallee()), beforeTheProgramsOwn);
-}
-
 } // namespace
 
 PreservedAnalyses PrepareAllocations::run(Module& module, ModuleAnalysisManager&) {
@@ -81,7 +76,6 @@ PreservedAnalyses PrepareAllocations::run(Module& module, ModuleAnalysisManager&
       makeRemovable(function, *allocator);
   makeStringsPointerFree(module);
   collectDefaultResource(module);
-  attachAtStartUp(module);
   return PreservedAnalyses::none();
 }
 

@@ -10,27 +10,45 @@ namespace gleaner::emit {
 
 using namespace llvm;
 
-GlobalVariable* siteFor(Module& module, StringRef descriptor) {
-  const std::string name = GLEANER_ABI("site.") + toHex(MD5::hash(arrayRefFromStringRef(descriptor)), true);
-  if (GlobalVariable* existing = module.getNamedGlobal(name)) return existing;
+namespace {
 
+GlobalVariable* sharedInModule(Module& module, const std::string& name, Constant* contents, Align alignment) {
+  if (GlobalVariable* existing = module.getNamedGlobal(name)) return existing;
+  auto* global =
+      new GlobalVariable(module, contents->getType(), false, GlobalValue::LinkOnceODRLinkage, contents, name);
+  global->setComdat(module.getOrInsertComdat(name));
+  global->setVisibility(GlobalValue::HiddenVisibility);
+  global->setAlignment(alignment);
+  global->setExternallyInitialized(true); // The runtime writes it, whatever a call's attributes say.
+  return global;
+}
+
+} // namespace
+
+GlobalVariable* siteFor(Module& module, StringRef descriptor) {
   LLVMContext& context = module.getContext();
   Constant* header = Constant::getNullValue(ArrayType::get(Type::getInt8Ty(context), sizeof(abi::Site)));
-  Constant* contents = ConstantStruct::getAnon({header, ConstantDataArray::getString(context, descriptor)});
-  auto* site = new GlobalVariable(module, contents->getType(), false, GlobalValue::LinkOnceODRLinkage, contents, name);
-  site->setComdat(module.getOrInsertComdat(name));
-  site->setVisibility(GlobalValue::HiddenVisibility);
-  site->setAlignment(Align(alignof(abi::Site)));
-  return site;
+  return sharedInModule(module, GLEANER_ABI("site.") + toHex(MD5::hash(arrayRefFromStringRef(descriptor)), true),
+                        ConstantStruct::getAnon({header, ConstantDataArray::getString(context, descriptor)}),
+                        Align(alignof(abi::Site)));
+}
+
+GlobalVariable* exposureFor(Module& module, abi::Key key) {
+  return sharedInModule(module, GLEANER_ABI("exposure.") + utohexstr(key),
+                        ConstantDataArray::get(module.getContext(), ArrayRef<std::uint32_t>{0, 0, key}),
+                        Align(alignof(abi::Exposure)));
+}
+
+FunctionCallee runtimeFunction(Module& module, StringRef symbol, Type* result, ArrayRef<Value*> arguments) {
+  const auto types = map_to_vector(arguments, [](const Value* argument) { return argument->getType(); });
+  FunctionCallee callee = module.getOrInsertFunction(symbol, FunctionType::get(result, types, false));
+  // Saves a jump, and lazy binding would overwrite registers that the callee promises to preserve.
+  cast<Function>(callee.getCallee())->addFnAttr(Attribute::NonLazyBind);
+  return callee;
 }
 
 CallBase* callRuntimeInstead(CallBase& call, StringRef symbol, ArrayRef<Value*> arguments) {
-  const auto types = map_to_vector(arguments, [](const Value* argument) { return argument->getType(); });
-  FunctionCallee callee =
-      call.getModule()->getOrInsertFunction(symbol, FunctionType::get(call.getType(), types, false));
-  // Saves a jump, and lazy binding would overwrite registers that the callee promises to preserve.
-  cast<Function>(callee.getCallee())->addFnAttr(Attribute::NonLazyBind);
-
+  const FunctionCallee callee = runtimeFunction(*call.getModule(), symbol, call.getType(), arguments);
   IRBuilder<> builder(&call);
   CallBase* replacement = nullptr;
   if (const auto* invoke = dyn_cast<InvokeInst>(&call))

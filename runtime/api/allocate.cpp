@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include "api/finalization.hpp"
+#include "api/idle.hpp"
 #include "base/saved_errno.hpp"
 #include "platform/cpu.hpp"
 
@@ -14,20 +16,28 @@ using roots::thisThread;
 // Lets the collector have its turn, and then claims from the heap, with a full collection if the heap is full.
 Address claim(std::size_t bytes, FunctionRef<Address()> take) {
   const SavedErrno saved;
-  runtime.collector.beforeClaim(bytes);
-  // Twice, because other threads may use up what the first collection frees.
+  beforeClaim(bytes);
+  if (runtime.collector.takeExhaustion()) {
+    runtime.collector.collect();
+    if (runtime.collector.isCramped()) return 0;
+  }
+  // Twice, because other threads may use up what the first collection frees, or finalizers still need it.
   for (int collections = 0;; ++collections) {
     if (const Address cell = takeUnstopped(take); cell || collections == 2) return cell;
     runtime.collector.collect();
+    waitBrieflyForFinalizers();
   }
 }
 
 void countForStress() {
   static constinit std::atomic<std::size_t> allocations = 0;
-  if (++allocations % runtime.options.stressPeriod == 0) runtime.collector.collectForStress();
+  if (++allocations % runtime.options.stressPeriod != 0) return;
+  const SavedErrno saved;
+  runtime.collector.collectForStress();
+  beforeClaim(0);
 }
 
-void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment) {
+void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment, bool zeroes) {
   Heap& heap = runtime.heap;
   if (size > heap.space.size() || (heap.limit != 0 && size > heap.limit)) return nullptr;
   if (runtime.options.stressPeriod != 0) countForStress();
@@ -38,7 +48,7 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment) {
     if (type.id == Types::manual) heap.space.stateOf(heap.space.cellOf(head, 0)) = CellState::manual;
     return heap.space.addressOfBlock(head);
   });
-  if (object && !type.pointers.isEmpty()) heap.zeroLarge(heap.space.blockAt(object));
+  if (object && zeroes) heap.zeroLarge(heap.space.blockAt(object));
   platform::keepVisible(object);
   return pointerTo(object);
 }
@@ -49,10 +59,8 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment) {
   Relaxed<std::uint16_t>& heat = type.heat[sizeClass];
   if (heat < hotGranules) {
     heat.add(static_cast<std::uint16_t>(sizeClass + 1));
-  } else if (runtime.heap.pools.hasSpare()) {
-    const roots::NoStopping scope;
-    const std::scoped_lock guard(runtime.heap.lock);
-    runtime.heap.pools.giveOwnPool(type, sizeClass);
+  } else if (runtime.heap.pools.hasSpare() && type.traced.empty() && !runtime.options.audit) { // Those need this path.
+    withHeap([&](Heap& heap) { heap.pools.giveOwnPool(type, sizeClass); });
   }
 }
 
@@ -91,13 +99,10 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment) {
   return cell;
 }
 
-} // namespace
-
-void* allocate(Type& type, std::size_t size, std::size_t alignment) {
-  if (!knowThisThread() || size > runtime.heap.space.size()) return nullptr;
+[[gnu::always_inline]] inline void* allocateCell(Type& type, std::size_t size, std::size_t alignment, bool zeroes) {
   size = std::max<std::size_t>(size + (type.endPointer ? 1 : 0), 1);
   const std::size_t alignedSize = (size + alignment - 1) & ~(alignment - 1);
-  if (alignment > blockSize || alignedSize > largestCell) return allocateLarge(type, size, alignment);
+  if (alignment > blockSize || alignedSize > largestCell) return allocateLarge(type, size, alignment, zeroes);
 
   // Spans begin on a block, so a cell is aligned as its size is.
   SizeClass sizeClass = classOf(alignedSize);
@@ -108,11 +113,45 @@ void* allocate(Type& type, std::size_t size, std::size_t alignment) {
     return cell ? prepareManualCell(cell, cellSize) : nullptr;
   }
   const Address cell = takeCollectedCell(type, sizeClass, cellSize);
-  return cell ? prepareCell(type, cell, cellSize) : nullptr;
+  return cell && zeroes ? zeroCell(cell, cellSize) : pointerTo(cell);
+}
+
+void* allocateInGeneral(Type& wanted, std::size_t size, std::size_t alignment, bool zeroes) {
+  if (!knowThisThread() || size > runtime.heap.space.size()) return nullptr;
+  Type& type =
+      runtime.options.reclaimsOnlyFreed && wanted.id != Types::weak ? runtime.heap.types[Types::manual] : wanted;
+  // An audit would take what the last tenant left for the program's own.
+  void* object = allocateCell(type, size, alignment, zeroes || type.needsZeroing() || runtime.options.audit);
+  if (object && !type.traced.empty())
+    withLifetimes([&](lifetimes::Lifetimes& lifetimes) { lifetimes.callbacks.addTraced(addressOf(object)); });
+  return object;
+}
+
+} // namespace
+
+void beforeClaim(std::size_t bytes) {
+  runtime.collector.beforeClaim(bytes);
+  if (hasFinalizersDue()) attendToFinalizers();
+  watchForIdleness();
+}
+
+void* allocate(Type& type, std::size_t size, std::size_t alignment) {
+  return allocateInGeneral(type, size, alignment, false);
+}
+
+void* allocateZeroed(Type& type, std::size_t size) {
+  const auto otherwise = [&] { return allocateInGeneral(type, size, granule, true); };
+  return type.pointers.isEmpty() ? otherwise() : allocateQuickly(type, size, otherwise);
 }
 
 void* allocateManual(std::size_t size, std::size_t alignment) {
   return knowThisThread() ? allocate(runtime.heap.types[Types::manual], size, alignment) : nullptr;
+}
+
+void* allocateUntyped(std::size_t size) {
+  if (!knowThisThread()) return nullptr;
+  Type& type = runtime.heap.types[Types::untyped];
+  return allocateQuickly(type, size, [&] { return allocate(type, size); });
 }
 
 } // namespace gleaner::api

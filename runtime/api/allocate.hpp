@@ -20,6 +20,11 @@ template <class Take> [[gnu::always_inline]] inline Address takeUnstopped(Take t
 // The general paths. `alignment` is a power of two. Memory that may hold pointers comes back zeroed.
 void* allocate(heap::Type& type, std::size_t size, std::size_t alignment = heap::granule);
 void* allocateManual(std::size_t size, std::size_t alignment = heap::granule);
+void* allocateUntyped(std::size_t size);
+void* allocateZeroed(heap::Type& type, std::size_t size);
+
+// Gives the collector and the finalizers their turn, before the heap grows by about `bytes`.
+void beforeClaim(std::size_t bytes);
 
 [[gnu::always_inline]] inline void* zeroCell(Address cell, std::size_t cellSize) {
   // Two overlapping stores of a fixed size cover most cells, without a call or a loop.

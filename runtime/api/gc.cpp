@@ -1,16 +1,34 @@
-// The functions of gleaner/gc.h.
+// The functions of gleaner/gc.h that start, defer and watch collections.
 #include "gleaner/gc.h"
 
 #include <cstring>
 
-#include "api/runtime.hpp"
+#include "api/finalization.hpp"
 
 using namespace gleaner;
 using api::runtime;
 
 [[gnu::visibility("default")]] void gleaner_collect() {
   api::start();
-  if (api::knowThisThread()) runtime.collector.collect();
+  if (!api::knowThisThread()) return;
+  // What earlier collections queued was a root, and so kept all that it points to.
+  for (int round = 0; round < 2; ++round) {
+    runtime.collector.collect();
+    const bool hadBacklog = runtime.collector.lifetimes().finalizers.hadBacklog();
+    api::finishFinalizers();
+    if (!hadBacklog) return;
+  }
+}
+
+[[gnu::visibility("default")]] void gleaner_defer_collection() {
+  if (api::knowThisThread()) runtime.collector.deferCollections();
+}
+
+[[gnu::visibility("default")]] void gleaner_allow_collection() {
+  if (collector::Deferral::depth == 0)
+    fatal("gleaner_allow_collection without gleaner_defer_collection on this thread");
+  runtime.collector.allowCollections();
+  if (api::hasFinalizersDue()) api::attendToFinalizers();
 }
 
 [[gnu::visibility("default")]] void gleaner_set_heap_limit(std::size_t bytes) {
@@ -19,13 +37,15 @@ using api::runtime;
 }
 
 [[gnu::visibility("default")]] void gleaner_read_statistics(gleaner_statistics* statistics, std::size_t size) {
+  if (roots::thisThread.isInCallback) api::refuseCallback();
   const collector::Statistics collected = runtime.collector.statistics();
   const gleaner_statistics all{.collections = collected.collections,
                                .full_collections = collected.fullCollections,
                                .live_bytes = collected.liveBytes,
                                .heap_bytes = runtime.heap.usedBytes(),
                                .resident_bytes = runtime.heap.freeBlocks.residentBytes(),
-                               .allocated_bytes = runtime.heap.claimedBytes() - collected.unusedBytes,
+                               .allocated_bytes =
+                                   runtime.heap.claimedBytes() - runtime.heap.externalBytes() - collected.unusedBytes,
                                .total_pause_ns = static_cast<std::uint64_t>(collected.pauseTime / 1ns),
                                .longest_pause_ns = static_cast<std::uint64_t>(collected.longestPause / 1ns)};
   std::memset(statistics, 0, size);

@@ -1,7 +1,5 @@
 #include "api/release.hpp"
 
-#include <mutex>
-
 #include "base/saved_errno.hpp"
 
 namespace gleaner::api {
@@ -9,7 +7,7 @@ namespace gleaner::api {
 std::optional<heap::Cell> cellBeginningAt(const void* object, const char* function) {
   const heap::Space& space = runtime.heap.space;
   const Address address = addressOf(object);
-  const auto cell = space.contains(address) ? space.find(address) : std::nullopt;
+  const auto cell = space.cellAt(address);
   if (cell && cell->begin == address) return cell;
   const SavedErrno saved;
   if (cell)
@@ -28,9 +26,7 @@ void releaseRarely(void* object) noexcept {
   heap.markFreed(*cell);
   if (!wasFreed && heap.space.block(cell->head).isLarge()) {
     const SavedErrno saved;
-    const roots::NoStopping scope;
-    const std::scoped_lock guard(heap.lock);
-    heap.retireLarge(cell->head);
+    withHeap([&](heap::Heap&) { heap.retireLarge(cell->head); });
   }
   platform::keepVisible(address);
 }

@@ -1,9 +1,11 @@
 #include "api/runtime.hpp"
 
 #include <cstdlib>
-#include <utility>
 
+#include "api/finalization.hpp"
 #include "base/saved_errno.hpp"
+#include "platform/cgroup.hpp"
+#include "platform/modules.hpp"
 
 namespace gleaner::api {
 
@@ -13,8 +15,12 @@ namespace {
 
 // Far more than can be resident, so that large blocks find room between the others.
 std::size_t reservationSize() {
-  return std::min(std::max(64 * gib, 4 * platform::physicalMemory()), platform::addressSpaceLimit() / 2);
+  return std::min({std::max(64 * gib, 4 * platform::physicalMemory()), platform::addressSpaceLimit() / 2,
+                   heap::Sieve::largestHeap});
 }
+
+// The rest of the group's memory is for the collector's tables, the stacks and the program's code.
+std::size_t defaultHeapLimit() { return platform::cgroupMemoryLimit().value_or(0) / 5 * 4; }
 
 // The first allocation comes from the loader or a constructor, before there is a second thread.
 void setUpHeap() {
@@ -39,20 +45,30 @@ void checkThatMallocIsOurs() {
 
 void start() {
   static constinit bool hasStarted = false;
-  if (std::exchange(hasStarted, true)) return;
+  if (hasStarted) return;
+  hasStarted = true;
   const SavedErrno saved;
   setUpHeap();
   checkThatMallocIsOurs();
   runtime.options = Options::read([](const char* name) { return secure_getenv(name); });
-  runtime.heap.limit = runtime.options.heapLimit;
+  runtime.heap.limit = runtime.options.heapLimit ? *runtime.options.heapLimit : defaultHeapLimit();
+  platform::inspectModules();
+  platform::programBreak();
   platform::inspectThreadLibrary();
   if (!knowThisThread()) fatal("out of memory at start-up");
   platform::handleForks({[] { runtime.collector.beforeFork(); }, [] { runtime.collector.afterForkInParent(); },
                          [] { runtime.collector.afterForkInChild(); }});
+  prepareFinalization();
   runtime.collector.start();
 }
 
-bool adoptThisThread(std::size_t stackSize) {
+void refuseCallback() {
+  fatal("a root source or trace function allocated, freed or called the collector: it runs while all other threads "
+        "are stopped, and may only read memory and report pointers");
+}
+
+bool adoptThisThread(std::optional<std::size_t> stackSize) {
+  if (roots::thisThread.isInCallback) refuseCallback();
   const SavedErrno saved;
   setUpHeap();
   return runtime.threads.addThisThread(stackSize);

@@ -1,9 +1,10 @@
 // The process's one heap and collector. All of it is ready before any constructor runs, and none is ever destroyed.
 #pragma once
 
-#include <atomic>
+#include <mutex>
 
 #include "collector/collector.hpp"
+#include "platform/interrupt.hpp"
 
 namespace gleaner::api {
 
@@ -28,8 +29,20 @@ struct Runtime {
 void start();
 
 // Sets up the heap, and adds the calling thread to the roots. Fails if memory runs out.
-[[nodiscard]] bool adoptThisThread(std::size_t stackSize = 64 * kib);
+[[nodiscard]] bool adoptThisThread(std::optional<std::size_t> stackSize = {});
 
 [[nodiscard]] inline bool knowThisThread() { return roots::thisThread.thread || adoptThisThread(); }
+
+[[noreturn]] void refuseCallback();
+
+// Each of these locks is also taken in a pause, so its holder must not be stopped.
+template <class Part, class Body> [[gnu::always_inline]] inline auto withLockOf(Part& part, Body body) {
+  if (!knowThisThread()) fatal("out of memory for the record of a thread");
+  const roots::NoStopping scope;
+  const std::scoped_lock guard(part.lock);
+  return body(part);
+}
+template <class Body> auto withHeap(Body body) { return withLockOf(runtime.heap, body); }
+template <class Body> auto withLifetimes(Body body) { return withLockOf(runtime.collector.lifetimes(), body); }
 
 } // namespace gleaner::api

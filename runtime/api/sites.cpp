@@ -1,32 +1,17 @@
 // The entry points that code compiled with the plugin calls.
+#include "api/sites.hpp"
+
 #include <algorithm>
 #include <limits>
-#include <mutex>
 #include <new>
 #include <stdexcept>
 
-#include "api/allocate.hpp"
+#include "api/c_blocks.hpp"
 #include "api/new_failure.hpp"
 #include "platform/cpu.hpp"
 
 namespace gleaner::api {
 namespace {
-
-// Returns null if memory runs out, or if the program has its own operator new.
-[[gnu::noinline]] heap::Type* registerSite(abi::Site& site, std::size_t size) {
-  abi::attach(); // Another module's constructor may get here first.
-  // Expanding a descriptor takes time in proportion to its type, which may be far too large to allocate.
-  if (runtime.isNewReplaced || !knowThisThread() || size > runtime.heap.space.size()) return nullptr;
-  const roots::NoStopping scope;
-  const std::scoped_lock guard(runtime.heap.lock);
-  heap::Type* type = runtime.heap.types.intern(site.descriptor());
-  site.type.store(type, std::memory_order_release);
-  return type;
-}
-
-heap::Type* typeOf(const abi::Site& site) {
-  return static_cast<heap::Type*>(site.type.load(std::memory_order_acquire));
-}
 
 template <class... Alignment>
 void* callProgramsNew(const abi::Descriptor& descriptor, std::size_t size, Alignment... alignment) {
@@ -38,15 +23,21 @@ void* callProgramsNew(const abi::Descriptor& descriptor, std::size_t size, Align
 
 abi::Descriptor descriptorOf(const abi::Site& site) { return heap::parseDescriptor(site.descriptor()); }
 
+// Returns null if memory runs out, or if the program's own operator new is to be used.
 void* attempt(abi::Site& site, std::size_t size, std::size_t alignment) {
-  heap::Type* type = typeOf(site);
-  if (!type) [[unlikely]]
-    type = registerSite(site, size);
+  heap::Type* type = knownTypeOf(site);
+  if (!type) [[unlikely]] {
+    abi::attach(); // Another module's constructor may get here first.
+    // Expanding a descriptor takes time in proportion to its type, which may be far too large to allocate.
+    if (size <= runtime.heap.space.size() && (!runtime.isNewReplaced || descriptorOf(site).has(abi::Flag::malloc)))
+      type = registerSite(site);
+  }
   return type ? allocate(*type, size, std::max(alignment, heap::granule)) : nullptr;
 }
 
 [[gnu::noinline]] void* afterFailure(abi::Site& site, std::size_t size, std::size_t alignment) {
   const abi::Descriptor descriptor = descriptorOf(site);
+  if (descriptor.has(abi::Flag::malloc)) return orNoMemory(nullptr);
   if (!runtime.isNewReplaced)
     return retryWithNewHandler(descriptor.has(abi::Flag::nothrow), [&] { return attempt(site, size, alignment); });
   return alignment ? callProgramsNew(descriptor, size, std::align_val_t{alignment}) : callProgramsNew(descriptor, size);
@@ -65,7 +56,7 @@ void* attempt(abi::Site& site, std::size_t size, std::size_t alignment) {
 
 // Also gives the site its lane, once the type has a pool of its own.
 [[gnu::noinline]] void* refillSlowly(abi::Site& site) {
-  const heap::Type* type = typeOf(site);
+  const heap::Type* type = knownTypeOf(site);
   if (type && site.lane.load(std::memory_order_relaxed) == 0)
     if (const heap::PoolId pool = type->ownPool[heap::classOf(abi::laneCellSize(type->elementSize, type->endPointer))])
       site.lane = static_cast<std::ptrdiff_t>(addressOf(&roots::thisThread.lanes[pool]) - platform::threadPointer());
@@ -97,12 +88,20 @@ void* attempt(abi::Site& site, std::size_t size, std::size_t alignment) {
 }
 
 } // namespace
+
+heap::Type* registerSite(abi::Site& site) {
+  abi::attach();
+  heap::Type* type = withHeap([&](heap::Heap& heap) { return heap.types.intern(site.descriptor()); });
+  site.type.store(type, std::memory_order_release);
+  return type;
+}
+
 } // namespace gleaner::api
 
 namespace gleaner::abi {
 
 [[gnu::visibility("default")]] void* allocate(Site* site, std::size_t size) {
-  return api::allocateAt(*site, api::typeOf(*site), size);
+  return api::allocateAt(*site, api::knownTypeOf(*site), size);
 }
 
 [[gnu::visibility("default")]] void* allocateAligned(Site* site, std::size_t size, std::size_t alignment) {
@@ -120,7 +119,7 @@ namespace gleaner::abi {
 }
 
 [[gnu::visibility("default")]] void* createString(Site* site, std::size_t& capacity, std::size_t oldCapacity) {
-  const heap::Type* type = api::typeOf(*site);
+  const heap::Type* type = api::knownTypeOf(*site);
   if (!type || capacity > gib) [[unlikely]]
     return api::createAnyString(*site, capacity, oldCapacity);
   return api::allocateAt(*site, type, api::growString(type->elementSize, capacity, oldCapacity, SIZE_MAX));

@@ -64,7 +64,12 @@ std::optional<std::size_t> parseHeapSize(string_view text) {
   return static_cast<std::size_t>(bytes);
 }
 
-template <class T> bool assign(T& option, std::optional<T> value) {
+std::optional<bool> parseReclaim(string_view text) {
+  if (!isOneOf(text, {"all", "freed"})) return {};
+  return isOneOf(text, {"freed"});
+}
+
+template <class Option, class T> bool assign(Option& option, std::optional<T> value) {
   if (value) option = *value;
   return value.has_value();
 }
@@ -77,7 +82,7 @@ struct Variable {
 
 constexpr const char* aSwitch = "1 or 0";
 
-constexpr std::array<Variable, 7> variables{{
+constexpr std::array<Variable, 9> variables{{
     {"GLEANER_HEAP_LIMIT", "a size of at least 1M, such as 512M, 1.5g or 2GiB",
      [](Options& options, string_view text) { return assign(options.heapLimit, parseHeapSize(text)); }},
     {"GLEANER_GROWTH", "a whole percentage from 1 to 10000",
@@ -91,6 +96,10 @@ constexpr std::array<Variable, 7> variables{{
     {"GLEANER_LOG", aSwitch, [](Options& options, string_view text) { return assign(options.log, parseSwitch(text)); }},
     {"GLEANER_VERIFY", aSwitch,
      [](Options& options, string_view text) { return assign(options.verify, parseSwitch(text)); }},
+    {"GLEANER_AUDIT", aSwitch,
+     [](Options& options, string_view text) { return assign(options.audit, parseSwitch(text)); }},
+    {"GLEANER_RECLAIM", "all or freed",
+     [](Options& options, string_view text) { return assign(options.reclaimsOnlyFreed, parseReclaim(text)); }},
     {"GLEANER_TRACKING", aSwitch,
      [](Options& options, string_view text) { return assign(options.tracking, parseSwitch(text)); }},
 }};

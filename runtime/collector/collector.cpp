@@ -3,8 +3,9 @@
 //   1. Stop the threads, and take back their runs of vacant cells.
 //   2. Queue the pages that were written since the last pause, and scan the roots.
 //   3. Mark, for as long as the pause is allowed.
-//   4. If nothing is left to mark, sweep, and plan the next collection. Otherwise the helpers carry on beside the
-//      program, and the first thread to need memory after they finish makes the next pause.
+//   4. If nothing is left to mark, settle weak references and finalizers, sweep, and plan the next collection.
+//      Otherwise the helpers carry on beside the program, and the first thread to need memory after they finish makes
+//      the next pause.
 //   5. Write-protect the chunks that hold old objects, and resume.
 //
 // One invariant makes that sound, with no barrier in the program: every marked object is queued, or lies on a written
@@ -12,7 +13,7 @@
 // young collection simply carries on from the last one, and a full one differs only in starting from clear marks.
 // Where the kernel does not track writes, every collection is full and takes a single pause.
 //
-// Locks are taken in this order: the fork gate, the loader's, the collector's, the threads', the heap's, the team's.
+// Locks are taken in this order: the collector's, the threads', the mappings', the lifetimes', the heap's, the team's.
 #include "collector/collector.hpp"
 
 #include <mutex>
@@ -20,8 +21,7 @@
 
 #include "base/saved_errno.hpp"
 #include "collector/verifier.hpp"
-#include "platform/modules.hpp"
-#include "roots/roots.hpp"
+#include "platform/interrupt.hpp"
 
 namespace gleaner::collector {
 namespace {
@@ -32,47 +32,87 @@ constexpr std::size_t pollStep = 128 * kib;
 // Past the plan, it marks or waits for this long at each look, which holds it to less than the markers' speed.
 constexpr Duration slowDownPerStep = 500us;
 
+// For the collector's frames, and for the program's root sources and trace functions.
+constexpr std::size_t stackSize = 1 * mib;
+
 } // namespace
 
 void Collector::start() {
   markers_ = options_.markers != 0 ? options_.markers : std::min<std::size_t>(platform::processorCount(), 16);
+  const Address stack = platform::mapZeroes(stackSize);
+  if (!stack) fatal("out of memory at start-up");
+  stackTop_ = stack + stackSize;
   process_ = platform::processId();
 }
 
-void Collector::exclusively(FunctionRef<void()> body) {
-  if (roots::thisThread.isCollecting || platform::Mutex::holdsAll || process_ != platform::processId()) return;
+bool Collector::mayCollect() const {
+  return !roots::thisThread.isCollecting && !platform::Mutex::holdsAll && process_ == platform::processId();
+}
+
+// Returns false if it could not run `body`.
+bool Collector::exclusively(FunctionRef<void()> body, Duration patience) {
+  if (!mayCollect()) return false;
   const SavedErrno saved;
   roots::thisThread.isCollecting = true;
-  if (wantsHelpers_) team_.recruit(markers_ - 1);
-  // The frames below this one hold the collector's own pointers, which are not roots.
-  platform::withRegistersOnStack([&](Address stackPointer) {
-    const std::scoped_lock noFork(gate_);
-    platform::withModulesLocked([&] {
-      const std::scoped_lock guard(lock_);
-      stackPointer_ = stackPointer;
-      body();
-    });
-  });
+  if (roots::thisThread.thread) { // Starting a thread allocates, which would make this one the program's.
+    if (wantsHelpers_) team_.recruit(markers_ - 1);
+    lifetimes_.callbacks.startWatchdog();
+  }
+  bool hasRun = false;
+  const auto attempt = [&](Address stackPointer) {
+    const std::scoped_lock guard(lock_);
+    if (!deferral_.tryClose()) return;
+    // One of the program's signal handlers could move pointers during a pause.
+    const platform::BlockedSignals blocked;
+    stackPointer_ = stackPointer;
+    // A fibre's stack may be small, and the collector's own pointers are not roots.
+    platform::runOnStack(stackTop_, body);
+    deferral_.reopen();
+    hasRun = true;
+  };
+  const Time deadline = Clock::now() + patience;
+  do platform::withRegistersOnStack(attempt);
+  while (!hasRun && deferral_.waitForScopes(deadline));
   roots::thisThread.isCollecting = false;
+  return hasRun;
 }
 
 void Collector::poll(std::size_t bytes) {
-  const auto isDue = [&] { return heap_.claimedBytes() + bytes > nextPoll_; };
-  if (team_.isIdle() || team_.helperCount() == 0)
-    exclusively([&] {
-      if (isDue()) advance(); // Unless another thread just did.
-    });
-  else if (heap_.claimedBytes() + bytes > slowDownAt_)
+  const std::size_t claimed = heap_.claimedBytes() + bytes;
+  if (team_.isIdle() || team_.helperCount() == 0) {
+    // Where scopes put collections off, wait for them now and then.
+    const bool waits = claimed > slowDownAt_ && claimed > deferredAt_ + 8 * pollStep;
+    if (waits) deferredAt_ = claimed;
+    const auto advanceIfDue = [&] {
+      if (heap_.claimedBytes() + bytes > nextPoll_) advance(); // Unless another thread just did.
+    };
+    exclusively(advanceIfDue, waits ? 2ms : 0us);
+  } else if (claimed > slowDownAt_) {
     slowDown(bytes);
+  }
+}
+
+void Collector::allowCollections() {
+  if (!deferral_.leave()) return;
+  owesFull_ ? static_cast<void>(exclusively([&] { collectFully(); })) : beforeClaim(0);
+}
+
+void Collector::whileIdle(FunctionRef<void()> body) {
+  const std::scoped_lock guard(lock_);
+  const platform::BlockedSignals blocked;
+  if (!team_.isIdle()) platform::runOnStack(stackTop_, [&] { team_.work(markers_, never); });
+  body();
 }
 
 void Collector::slowDown(std::size_t bytes) {
   if (platform::Mutex::holdsAll) return;
   const Time deadline = Clock::now() + slowDownPerStep * static_cast<Duration::rep>(divideUp(bytes, pollStep));
-  if (const std::unique_lock guard(lock_, std::try_to_lock); guard)
-    team_.work(markers_, deadline);
-  else
+  if (const std::unique_lock guard(lock_, std::try_to_lock); guard) {
+    const platform::BlockedSignals blocked;
+    platform::runOnStack(stackTop_, [&] { team_.work(markers_, deadline); });
+  } else {
     team_.waitUntilIdle(deadline);
+  }
 }
 
 void Collector::advance() {
@@ -84,14 +124,40 @@ void Collector::advance() {
 }
 
 void Collector::collect() {
-  exclusively([&] {
-    finish();
-    begin(true);
-    finish();
-    team_.work(markers_, never);
-    plan_.keptBytes = 0;
-    tidy();
-  });
+  if (!exclusively([&] { collectFully(); }, 1s)) owesFull_ = true;
+}
+
+void Collector::collectFully() {
+  owesFull_ = false;
+  finish();
+  begin(true);
+  cycle_.wasAskedFor = true;
+  finish();
+  team_.work(markers_, never);
+  plan_.keptBytes = 0;
+  tidy();
+}
+
+// It marks for a millisecond at a time, so that the program can take the collection over if it starts allocating.
+bool Collector::collectInBackground() {
+  bool hasBegun = false, hasEnded = false;
+  const auto step = [&] {
+    if (!team_.work(markers_, Clock::now() + 1ms)) return;
+    if (!isCollecting_ && hasBegun) {
+      plan_.keptBytes = 0;
+      tidy();
+      hasEnded = true;
+      return;
+    }
+    if (!isCollecting_) {
+      begin(true);
+      cycle_.wasAskedFor = hasBegun = true;
+    }
+    catchUp();
+    pause(Pacer::allowanceFor(plan_, cycle_.pauses, {}, 0));
+  };
+  while (!hasEnded && exclusively(step)) platform::sleepFor(50us);
+  return hasEnded;
 }
 
 void Collector::collectForStress() {
@@ -99,6 +165,7 @@ void Collector::collectForStress() {
     finish();
     const std::size_t turn = statistics_.collections;
     begin(turn % 7 == 0 || (plan_.full && plan_.track));
+    cycle_.wasAskedFor = true;
     pause(turn % 2 == 0 && team_.helperCount() > 0 ? Allowance(0us) : Allowance());
   });
 }
@@ -148,12 +215,14 @@ void Collector::pause(Allowance allowance) {
   bool ended = false;
   {
     const roots::StoppedWorld world(threads_, stackPointer_);
-    const std::scoped_lock guard(heap_.lock);
+    const std::scoped_lock mappingsGuard(mappings_.lock);
+    const std::scoped_lock lifetimesGuard(lifetimes_.lock);
+    const std::scoped_lock heapGuard(heap_.lock);
     ended = markInPause(world, allowance ? start + *allowance : never);
     ++cycle_.pauses;
     if (ended) {
-      catchUp();
-      sweepAndPlan(world);
+      finishMarking(world);
+      sweepAndPlan();
     } else {
       heap_.writtenPages.protect();
       team_.setSeats(std::max<std::size_t>(markers_ / 2, 1));
@@ -173,6 +242,7 @@ bool Collector::markInPause(const roots::StoppedWorld& world, Time deadline) {
   heap::Space& space = heap_.space;
   world.threads().forEach([&](roots::Thread& thread) { cycle_.unusedBytes += thread.cache.retire(space); });
 
+  heap_.widenTypes();
   Marker& marker = team_.leader();
   const bool startsAfresh = cycle_.full && cycle_.pauses == 0;
   cycle_.faultedPages += heap_.writtenPages.takeWritten([&](Range written) {
@@ -185,7 +255,7 @@ bool Collector::markInPause(const roots::StoppedWorld& world, Time deadline) {
   }
   cycle_.threads = world.threads().count();
   cycle_.rootBytes = 0;
-  roots::forEachRoot(world, space.range(), [&](Range range) {
+  forEachRoot(world, [&](Range range) {
     cycle_.rootBytes += range.size();
     marker.scanRoot(range);
   });
@@ -196,9 +266,29 @@ bool Collector::markInPause(const roots::StoppedWorld& world, Time deadline) {
   return ended;
 }
 
-void Collector::sweepAndPlan(const roots::StoppedWorld& world) {
+void Collector::forEachRoot(const roots::StoppedWorld& world, FunctionRef<void(Range)> visit) {
+  roots::forEachRoot(world, mappings_, heap_.space.range(), visit);
+  lifetimes_.forEachRoot(visit);
+}
+
+void Collector::finishMarking(const roots::StoppedWorld& world) {
+  lifetimes_.markDependents(cycle_.full, [&](Range words) {
+    Marker& marker = team_.leader();
+    marker.scanRoot(words);
+    marker.isInPause = true;
+    team_.work(markers_, never);
+    marker.isInPause = false;
+  });
+  if (options_.audit) auditor_.run();
+  cycle_.liveBytes += lifetimes_.settleDead();
+  cycle_.rootBytes += lifetimes_.marker.tracedBytes;
+  catchUp();
+  if (options_.verify) verifyMarks(heap_, [&](FunctionRef<void(Range)> visit) { forEachRoot(world, visit); });
+}
+
+void Collector::sweepAndPlan() {
   const bool isStressed = options_.stressPeriod != 0;
-  if (options_.verify) verifyMarks(heap_, world);
+  mappings_.unsealDead();
   if (isStressed) poisonUnmarked(heap_, cycle_.full);
   heap_.sweep(cycle_.full);
 
@@ -207,11 +297,12 @@ void Collector::sweepAndPlan(const roots::StoppedWorld& world) {
   cycle_.allocatedBytes = claimedInCycle - std::min(claimedInCycle, cycle_.unusedBytes);
   cycle_.overlapBytes = claimed - claimedAtBegin_;
   cycle_.usedBytes = heap_.usedBytes();
+  cycle_.reusableBytes = heap_.reusableBytes();
   cycle_.tracked = heap_.writtenPages.isTracking();
   plan_ = pacer_.update(cycle_, {options_.growthPercent, heap_.limit, markers_});
 
   heap_.freeBlocks.rank(plan_.footprint, heap_.usedBytes() + plan_.budget > plan_.footprint);
-  if (options_.tracking && (plan_.track || isStressed))
+  if (options_.tracking && !options_.audit && (plan_.track || isStressed))
     heap_.writtenPages.startTracking();
   else
     heap_.writtenPages.stopTracking();
@@ -219,6 +310,8 @@ void Collector::sweepAndPlan(const roots::StoppedWorld& world) {
 
   nextPoll_ = claimed + plan_.budget;
   slowDownAt_ = claimed + plan_.slowDownAt;
+  isExhausted_ = plan_.isExhausted;
+  if (cycle_.full) isCramped_ = Pacer::isCramped(cycle_, heap_.limit);
   wantsHelpers_ = plan_.wantsHelpers || isStressed;
   isCollecting_ = false;
 }
@@ -254,9 +347,10 @@ Statistics Collector::statistics() {
 }
 
 void Collector::beforeFork() {
-  gate_.close();
   lock_.lock();
   threads_.lock.lock();
+  mappings_.lock.lock();
+  lifetimes_.lock.lock();
   heap_.lock.lock();
   platform::Mutex::holdsAll = true;
 }
@@ -264,9 +358,10 @@ void Collector::beforeFork() {
 void Collector::afterForkInParent() {
   platform::Mutex::holdsAll = false;
   heap_.lock.unlock();
+  lifetimes_.lock.unlock();
+  mappings_.lock.unlock();
   threads_.lock.unlock();
   lock_.unlock();
-  gate_.reopen();
 }
 
 // The child has no helpers and loses their queues. It has no tracking either, so a collection that was under way finds
@@ -275,6 +370,9 @@ void Collector::afterForkInChild() {
   new (&team_) MarkTeam(heap_, options_.verify, tidyFor, this);
   heap_.writtenPages.stopTracking();
   threads_.keepOnlyThisThread();
+  deferral_.afterForkInChild();
+  mappings_.afterForkInChild();
+  lifetimes_.callbacks.afterForkInChild();
   process_ = platform::processId();
   afterForkInParent();
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "base/options.hpp"
+#include "collector/auditor.hpp"
 #include "collector/cycle.hpp"
-#include "collector/fork_gate.hpp"
+#include "collector/deferral.hpp"
 #include "collector/mark_team.hpp"
-#include "roots/stopped_world.hpp"
+#include "lifetimes/lifetimes.hpp"
+#include "roots/roots.hpp"
 
 namespace gleaner::collector {
 
@@ -14,8 +16,15 @@ public:
   constexpr Collector(heap::Heap& heap, roots::Threads& threads, const Options& options)
       : heap_(heap), threads_(threads), options_(options), team_(heap, options.verify, tidyFor, this) {}
 
+  roots::Mappings& mappings() { return mappings_; }
+  lifetimes::Lifetimes& lifetimes() { return lifetimes_; }
+
   // Until this is called, nothing is collected.
   void start();
+
+  // False inside the collector, during a fork, and in a child of vfork. Threads may be started only if it is true.
+  bool mayCollect() const;
+  pid_t process() const { return process_; }
 
   // Call before claiming about `bytes` from the heap. May begin, help or end a collection.
   void beforeClaim(std::size_t bytes) {
@@ -23,8 +32,22 @@ public:
       poll(bytes);
   }
 
-  // A full collection from start to end, after which all spare memory goes back to the system.
+  // A full collection from start to end, after which all spare memory goes back to the system. If collections are
+  // deferred for long, or by this thread, it happens when that ends.
   void collect();
+
+  // The same in short pauses, for a thread that is not the program's. Returns false if collections are deferred.
+  bool collectInBackground();
+
+  // True, once, when collections keep finding the heap nearly full of live objects.
+  bool takeExhaustion() { return isExhausted_.load(std::memory_order_relaxed) && isExhausted_.exchange(false); }
+  bool isCramped() const { return isCramped_; } // Whether the last full collection did.
+
+  void deferCollections() { deferral_.enter(); }
+  void allowCollections();
+
+  // Runs `body` while no marker is at work and no pause can begin.
+  void whileIdle(FunctionRef<void()> body);
 
   // For GLEANER_STRESS: ends the collection under way and begins another, of each kind in turn.
   void collectForStress();
@@ -45,7 +68,8 @@ private:
   // How long a pause may mark before it leaves the rest to the helpers.
   using Allowance = std::optional<Duration>;
 
-  void exclusively(FunctionRef<void()> body);
+  bool exclusively(FunctionRef<void()> body, Duration patience = 0us);
+  void collectFully();
   void poll(std::size_t bytes);
   void slowDown(std::size_t bytes);
   void advance();
@@ -54,7 +78,9 @@ private:
   void catchUp();
   void pause(Allowance allowance);
   bool markInPause(const roots::StoppedWorld& world, Time deadline);
-  void sweepAndPlan(const roots::StoppedWorld& world);
+  void forEachRoot(const roots::StoppedWorld& world, FunctionRef<void(Range)> visit);
+  void finishMarking(const roots::StoppedWorld& world);
+  void sweepAndPlan();
   void account(Duration pauseTime, Duration cpuTime, bool ended);
   void tidy();
   static void tidyFor(void* collector) { static_cast<Collector*>(collector)->tidy(); }
@@ -63,13 +89,18 @@ private:
   roots::Threads& threads_;
   const Options& options_;
   MarkTeam team_;
-  ForkGate gate_;
+  roots::Mappings mappings_{heap_};
+  lifetimes::Lifetimes lifetimes_{heap_};
+  Auditor auditor_{heap_, lifetimes_.marker};
+  Deferral deferral_;
   std::size_t markers_ = 1;
   Relaxed<pid_t> process_; // 0 before start(). A child of vfork shares this memory but not the threads.
 
   // In terms of Heap::claimedBytes().
   Relaxed<std::size_t> nextPoll_ = Pacer::firstPlan.budget, slowDownAt_;
-  Relaxed<bool> isCollecting_, wantsHelpers_;
+  Relaxed<std::size_t> deferredAt_;
+  Relaxed<bool> isCollecting_, wantsHelpers_, owesFull_, isCramped_;
+  std::atomic<bool> isExhausted_ = false;
 
   platform::Mutex lock_; // Guards the rest, and makes its holder the team's leader.
   Pacer pacer_;
@@ -77,7 +108,8 @@ private:
   Cycle cycle_;
   Statistics statistics_;
   std::size_t claimedAtLastEnd_ = 0, claimedAtBegin_ = 0, claimedAtLastPause_ = 0;
-  Address stackPointer_ = 0;
+  Address stackPointer_ = 0;    // Of the leader, on its own stack.
+  Address stackTop_ = 0;        // Of the stack that it moves to.
   bool isEpochPrepared_ = true; // Belongs to whoever tidies, while the team is not idle.
 };
 

@@ -36,26 +36,19 @@ public:
     }
     const std::size_t cellSize = block.cellSize, cellOffset = roundDown(offset, blockSize) + index * cellSize;
     if (isMarkedStart(cellOffset)) return;
-    mark(block, marks_[cellOffset / granule], epoch_);
+    Space::setMark(block, marks_[cellOffset / granule], epoch_);
     bytes_ += cellSize;
     const Address cell = base_ + cellOffset;
-    if (block.needsLookup) [[unlikely]] {
+    if (const Scan scan = block.scan; scan == Scan::lookup) [[unlikely]] {
       top = queueAfterLookup(owner_, cell, static_cast<BlockIndex>(offset / blockSize), top);
     } else if (const Bits words = block.pointerWords) {
       __builtin_prefetch(pointerTo(cell));
-      *top++ =
-          isFreed(space_, block, cell, cellSize) ? Task::ofPart({cell, cell + cellSize}) : Task::ofWords(cell, words);
+      *top++ = isFreed(space_, block, cell, cellSize) ? Task::ofPart({cell, cell + cellSize})
+                                                      : Task::ofWords(cell, words, scan);
     }
   }
 
 private:
-  // Two markers may both mark a cell, and then both scan it. The count goes first, for the child of a fork.
-  [[gnu::always_inline]] static void mark(Block& block, Relaxed<std::uint8_t>& byte, Epoch epoch) {
-    block.markedCells[epoch.parity()].add(1);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    byte = epoch.value;
-  }
-
   // The word points into a later block of a span, or at no cell.
   [[gnu::noinline]] static Task* visitPastHead(EdgeMarker& owner, Address address, Task* top) {
     const Space& space = owner.heap_.space;
@@ -63,7 +56,7 @@ private:
     if (!cell && owner.notesStrays_) space.extra(space.blockAt(address)).strayed = true;
     if (!cell || space.isMarked(*cell)) return top;
     Block& block = space.block(cell->head);
-    mark(block, space.markOf(cell->begin), space.markingEpoch());
+    Space::setMark(block, space.markOf(cell->begin), space.markingEpoch());
     owner.markedBytes += block.cellSize;
     return queueAfterLookup(owner, cell->begin, cell->head, top);
   }
@@ -72,8 +65,7 @@ private:
     const Block& block = owner.heap_.space.block(head);
     const Cell cell{begin, block.cellBytes(), head};
     if (block.isLarge() && block.type != Types::discarded) owner.markedBytes += cell.size;
-    const std::optional<Bits> words = wordsOf(owner.heap_, cell);
-    if (words != 0) *top++ = words ? Task::ofWords(begin, *words) : Task::ofPart(cell.range());
+    if (const Task task = taskFor(owner.heap_, cell); !task.isEmpty()) *top++ = task;
     return top;
   }
 
@@ -101,7 +93,7 @@ void EdgeMarker::flush() {
 
 std::size_t EdgeMarker::followChain(std::size_t limit) {
   constexpr std::ptrdiff_t mostTasks = 3;
-  tasks_.makeRoomFor(mostTasks + bitsPerWord);
+  tasks_.makeRoomFor(mostTasks + abi::largestLaneCell);
   const Task* const bottom = tasks_.begin();
   const Address base = heap_.space.base();
   const std::size_t size = heap_.space.size();
@@ -110,8 +102,8 @@ std::size_t EdgeMarker::followChain(std::size_t limit) {
   for (; scanned < limit && visitor.top > bottom && visitor.top - bottom <= mostTasks && !visitor.top[-1].isPart();
        ++scanned) {
     const Task task = *--visitor.top;
-    forEachBit(task.words(), [&](std::size_t word) __attribute__((always_inline)) {
-      const std::size_t offset = withoutTag(readWord(task.address() + word * wordSize)) - base;
+    task.forEachWord(Sieve({base, base + size}), [&](Address word) __attribute__((always_inline)) {
+      const std::size_t offset = withoutTag(word) - base;
       if (offset < size && !visitor.isMarkedStart(offset)) visitor.visit(offset);
     });
   }

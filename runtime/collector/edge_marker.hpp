@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 
 #include "collector/worklist.hpp"
 #include "heap/heap.hpp"
@@ -10,26 +9,22 @@
 
 namespace gleaner::collector {
 
-// Tags in a word's top bits make no difference to what it keeps alive.
-inline Address withoutTag(Address word) { return word & lowBits(platform::addressBits); }
-
-inline Address readWord(Address address) {
-  using UnalignedWord [[gnu::aligned(1), gnu::may_alias]] = Address;
-  return *pointerTo<const volatile UnalignedWord>(address);
-}
+using heap::readWord;
+using heap::withoutTag;
 
 [[gnu::always_inline]] inline bool isFreed(const heap::Space& space, const heap::Block& block, Address cell,
                                            std::size_t cellSize) {
   return __builtin_expect(block.hasFreed && space.stateOf(cell, cellSize) == heap::CellState::freed, false);
 }
 
-// The words to scan in a cell, if one word of bits can tell.
-[[gnu::always_inline]] inline std::optional<Bits> wordsOf(const heap::Heap& heap, const heap::Cell& cell) {
+[[gnu::always_inline]] inline Task taskFor(const heap::Heap& heap, const heap::Cell& cell) {
   const heap::PointerMap& pointers = heap.typeOf(cell).pointers;
-  if (pointers.isEmpty()) return 0;
-  if (!pointers.fitsOneWord(cell.size) || isFreed(heap.space, heap.space.block(cell.head), cell.begin, cell.size))
-    return {};
-  return pointers.wordsOf(cell.size);
+  if (pointers.isEmpty()) return Task::ofWords(cell.begin, 0, heap::Scan::words);
+  if (!heap::PointerMap::fitsOneWord(cell.size) ||
+      isFreed(heap.space, heap.space.block(cell.head), cell.begin, cell.size))
+    return Task::ofPart(cell.range());
+  return Task::ofWords(cell.begin, pointers.wordsOf(cell.size),
+                       pointers.isUnaligned() ? heap::Scan::sieve : heap::Scan::words);
 }
 
 // Marking is bound by the latency of memory and by branches that follow the data. So words are gathered in batches,
@@ -70,9 +65,9 @@ public:
       if (withoutTag(word) - base_ < size_) add(word);
     }
 
-    [[gnu::always_inline]] void addWords(Address cell, Bits words) {
-      forEachBit(words,
-                 [&](std::size_t word) __attribute__((always_inline)) { add(readWord(cell + word * wordSize)); });
+    [[gnu::always_inline]] void addWords(Task task) {
+      task.forEachWord(heap::Sieve({base_, base_ + size_}),
+                       [&](Address word) __attribute__((always_inline)) { add(word); });
     }
 
     // Runs code that may use a Gatherer of its own.

@@ -18,25 +18,6 @@ constexpr std::size_t longestRescan = 8 * blockSize;
 // Enough objects in flight to hide the latency of memory, and few enough to stay in the first-level cache.
 constexpr std::size_t tasksPerBatch = 128;
 
-// Visits the aligned words of a range, apart from lines with nothing like a pointer into the heap. That is most lines
-// of globals, text and unused storage.
-template <class Visit> [[gnu::always_inline]] inline void forEachCandidate(Range range, Range heap, Visit visit) {
-  Address at = roundUp(range.begin, wordSize);
-  for (; at + platform::lineSize <= range.end; at += platform::lineSize)
-    if (platform::mayPointInto(at, heap))
-      for (std::size_t offset = 0; offset < platform::lineSize; offset += wordSize) visit(at + offset);
-  for (; at + wordSize <= range.end; at += wordSize) visit(at);
-}
-
-template <class Visit>
-[[gnu::always_inline]] inline void forEachCandidate(const Heap& heap, const Cell& cell, Range part, Visit visit) {
-  const PointerMap& pointers = heap.typeOf(cell).pointers;
-  if (pointers.isDense())
-    forEachCandidate(pointers.elementsIn(cell.range()).within(part), heap.space.range(), visit);
-  else
-    pointers.forEachWord(cell.range(), part, visit);
-}
-
 [[gnu::always_inline]] inline auto gatherInto(Gatherer& gatherer) {
   return [&](Address at) __attribute__((always_inline)) { gatherer.addIfInHeap(readWord(at)); };
 }
@@ -45,7 +26,7 @@ template <class Visit>
 
 void Marker::scanRoot(Range range) {
   Gatherer gatherer(edges_);
-  forEachCandidate(range, heap_.space.range(), gatherInto(gatherer));
+  Sieve(heap_.space.range()).forEach(range, gatherInto(gatherer));
   gatherer.aside([this] { edges_.flush(); });
 }
 
@@ -77,7 +58,6 @@ void Marker::step() {
       edges_.flush();
     }
   }
-  mostTasks_ = std::max(mostTasks_, work.tasks.size());
 }
 
 // Returns the work done, in tasks.
@@ -95,7 +75,7 @@ std::size_t Marker::scanBatch() {
   Gatherer gatherer(edges_);
   for (const Task task : std::span(batch).first(count)) {
     if (!task.isPart()) [[likely]]
-      gatherer.addWords(task.address(), task.words());
+      gatherer.addWords(task);
     else if (done < tasksPerStep)
       gatherer.aside([&] { done += scanFirstOfPart(task.part()) / partBytesPerTask; });
     else
@@ -123,7 +103,7 @@ std::size_t Marker::scanBatch() {
     return;
   }
   Gatherer gatherer(edges_);
-  forEachCandidate(heap_, cell, part, gatherInto(gatherer));
+  heap_.forEachCandidate(cell, part, gatherInto(gatherer));
 }
 
 // One dangling pointer must not keep a whole chain of freed objects.
@@ -140,7 +120,7 @@ std::size_t Marker::scanBatch() {
       needsPause = true;
   };
   const Range all = space.range();
-  forEachCandidate(heap_, cell, part, [&](Address at) __attribute__((always_inline)) {
+  heap_.forEachCandidate(cell, part, [&](Address at) __attribute__((always_inline)) {
     const Address address = withoutTag(readWord(at));
     if (address - all.begin < all.size() && space.markOf(address) != space.markingEpoch().value)
       visitUnmarked(at, address);
@@ -168,7 +148,7 @@ void Marker::rescan(Range range) {
     if (block.markedCells[space.markingEpoch().parity()] > 0)
       for (Address from = roundDown(starts.begin, blockSize); from < starts.end; from += blockSize)
         rescanMarked(head, starts.within({from, from + blockSize}), part);
-    if (block.type == Types::manual) {
+    if (space.extra(head).hasManual) {
       Gatherer gatherer(edges_);
       for (Address cell = starts.begin; cell < starts.end; cell += cellSize)
         if (space.stateOf(cell, cellSize) == CellState::manual) gatherer.add(cell);
@@ -197,22 +177,22 @@ void Marker::rescanMarked(BlockIndex head, Range starts, Range part) {
 
   const Block& block = space.block(head);
   const std::size_t cellSize = block.cellBytes();
-  const Bits plainWords = block.needsLookup ? 0 : block.pointerWords.get();
+  const Scan scan = block.scan;
+  const Bits words = block.pointerWords;
   Gatherer gatherer(edges_);
   for (const std::size_t offset : std::span(offsets).first(count)) {
     const Cell cell{begin + offset, cellSize, head};
-    if (plainWords && !isFreed(space, block, cell.begin, cellSize))
-      gatherer.addWords(cell.begin, plainWords);
-    else if (const auto words = wordsOf(heap_, cell))
-      gatherer.addWords(cell.begin, *words);
+    if (scan != Scan::lookup && !isFreed(space, block, cell.begin, cellSize))
+      gatherer.addWords(Task::ofWords(cell.begin, words, scan));
+    else if (const Task task = taskFor(heap_, cell); !task.isPart())
+      gatherer.addWords(task);
     else
       gatherer.aside([this, cell, part] { scanPart(cell, cell.range().within(part)); });
   }
 }
 
 void Marker::trimMemory() {
-  constexpr std::size_t keptBytes = 1 * mib;
-  if (work.tasks.empty() && std::exchange(mostTasks_, 0) * sizeof(Task) > keptBytes) work.tasks.trimTo(keptBytes);
+  if (work.tasks.empty()) work.tasks.trim();
 }
 
 void Marker::releaseMemory() {

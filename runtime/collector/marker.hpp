@@ -42,7 +42,6 @@ private:
 
   heap::Heap& heap_;
   EdgeMarker edges_;
-  std::size_t mostTasks_ = 0; // Since the stack was last trimmed.
 };
 
 } // namespace gleaner::collector

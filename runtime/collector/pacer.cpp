@@ -74,6 +74,16 @@ void Pacer::updateGoal(const Measurements& last, const Settings& settings) {
   fullOverlap_ = last.overlapBytes;
 }
 
+bool Pacer::isExhausted(const Measurements& last, const Settings& settings) {
+  constexpr std::size_t mostCramped = 4;
+  if (!last.full) return false;
+  if (!isCramped(last, settings.heapLimit))
+    crampedFulls_ = 0;
+  else if (!last.wasAskedFor)
+    ++crampedFulls_;
+  return crampedFulls_ == mostCramped && std::exchange(crampedFulls_, 0) > 0;
+}
+
 // Scattered writes to old objects can cost more in faults than young collections save in marking.
 bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std::size_t headroom) {
   if (untrackedLeft_ > 0) return --untrackedLeft_ == 0;
@@ -127,8 +137,10 @@ Plan Pacer::update(const Measurements& last, const Settings& settings) {
   const Duration expected = plan.full ? fullMarkTime_ : youngMarkTime_;
   plan.startsInBackground = expected > worthHandingOver;
   plan.wantsHelpers = expected > worthHandingOver || last.liveBytes > leastBudget;
+  plan.isExhausted = isExhausted(last, settings);
   plan.footprint = goal;
   plan.keptBytes = std::max(goal, std::min(2 * goal, last.liveBytes + last.allocatedBytes)) + goal / 8 + leastBudget;
+  if (settings.heapLimit != 0) plan.keptBytes = std::min(plan.keptBytes, settings.heapLimit);
   return plan;
 }
 

@@ -11,10 +11,12 @@ namespace gleaner::collector {
 
 struct Measurements {
   bool full = false;
-  bool tracked = false;      // Whether writes were being tracked when it ended.
-  std::size_t liveBytes = 0; // All that is marked. After a young collection, that includes old garbage.
-  std::size_t usedBytes = 0; // The spans that hold it.
-  std::size_t rootBytes = 0; // Scanned in each pause.
+  bool wasAskedFor = false;      // Rather than brought on by allocation.
+  bool tracked = false;          // Whether writes were being tracked when it ended.
+  std::size_t liveBytes = 0;     // All that is marked. After a young collection, that includes old garbage.
+  std::size_t usedBytes = 0;     // The spans that hold it.
+  std::size_t reusableBytes = 0; // Vacant in those.
+  std::size_t rootBytes = 0;     // Scanned in each pause.
   std::size_t threads = 1;
   std::size_t allocatedBytes = 0; // Since the collection before.
   std::size_t overlapBytes = 0;   // The part of that after its own first pause.
@@ -34,6 +36,7 @@ struct Plan {
   bool full = true;
   bool track = false;
   bool wantsHelpers = false;
+  bool isExhausted = false;        // The next allocation should fail, rather than the program crawl on.
   bool startsInBackground = false; // The marking is not expected to fit in a pause.
   std::size_t budget = 0;          // Bytes to allocate before the collection begins,
   std::size_t slowDownAt = 0;      // and before the program has to help it.
@@ -56,12 +59,18 @@ public:
 
   Plan update(const Measurements& last, const Settings& settings);
 
+  // With less than a sixteenth of the limit free, collecting takes more than ten times as long as it usually does.
+  static bool isCramped(const Measurements& last, std::size_t heapLimit) {
+    return heapLimit != 0 && last.usedBytes - last.reusableBytes > heapLimit / 16 * 15;
+  }
+
   // How long a pause may mark before it hands the rest to the helpers, after `pauses` others in this collection and
   // `allocatedBytes` since the last.
   static Duration allowanceFor(const Plan& plan, std::size_t pauses, const Round& last, std::size_t allocatedBytes);
 
 private:
   void updateGoal(const Measurements& last, const Settings& settings);
+  bool isExhausted(const Measurements& last, const Settings& settings);
   bool shouldTrack(const Measurements& last, const Settings& settings, std::size_t headroom);
 
   std::size_t liveAfterFull_ = 0;
@@ -69,7 +78,8 @@ private:
   std::size_t allocatedSinceFull_ = 0;
   std::size_t fullOverlap_ = 0;
   std::size_t fullsBeforeYoung_ = 0;
-  double survival_ = 0; // Of the last young collection.
+  std::size_t crampedFulls_ = 0; // In a row.
+  double survival_ = 0;          // Of the last young collection.
   std::size_t goal_ = leastBudget;
   Duration fullMarkTime_{}, youngMarkTime_{};
   double trackingDebt_ = 0;        // What tracking has lately cost beyond full collections, in full collections.

@@ -4,19 +4,11 @@
 
 #include "base/report.hpp"
 #include "collector/marker.hpp"
-#include "roots/roots.hpp"
 
 namespace gleaner::collector {
 namespace {
 
 using namespace heap;
-
-void forEachCell(const Space& space, FunctionRef<bool(BlockIndex head)> wantsSpan,
-                 FunctionRef<void(const Cell&)> visit) {
-  for (BlockIndex head = 0; head < space.chunks().size() * blocksPerChunk; ++head)
-    if (const std::size_t count = space.block(head).cellCount; count > 0 && wantsSpan(head))
-      for (std::size_t index = 0; index < count; ++index) visit(space.cellOf(head, index));
-}
 
 class SecondMarker {
 public:
@@ -32,7 +24,7 @@ public:
 
   void reachFrom(Address holder) {
     const Address address = withoutTag(readWord(holder));
-    const auto cell = space_.contains(address) ? space_.find(address) : std::nullopt;
+    const auto cell = space_.cellAt(address);
     if (!cell) return;
     // The word may be a stale one that the marker saw before anything was allocated here.
     if (!space_.isMarked(*cell) && space_.extra(space_.blockAt(address)).strayed) return;
@@ -50,7 +42,13 @@ public:
   void drain() {
     while (!pending_.empty()) {
       const Cell cell = pending_.pop();
-      heap_.typeOf(cell).pointers.forEachWord(cell.range(), cell.range(), [&](Address at) { reachFrom(at); });
+      const PointerMap& pointers = heap_.typeOf(cell).pointers;
+      const std::size_t stride = pointers.isUnaligned() ? 1 : wordSize;
+      if (pointers.isEmpty()) continue;
+      heap_.sealed.forEachGap(cell.range(), [&](Range part) {
+        for (Address at = part.begin; at + wordSize <= part.end; at += stride)
+          if (space_.contains(withoutTag(readWord(at))) && pointers.admits(at - cell.begin, cell.size)) reachFrom(at);
+      });
     }
   }
 
@@ -62,7 +60,7 @@ private:
              text.data()); // NOLINT(bugprone-suspicious-stringview-data-usage): the length is given.
     };
     describe("unmarked object", cell, cell.begin);
-    if (const auto owner = space_.contains(holder) ? space_.find(holder) : std::nullopt)
+    if (const auto owner = space_.cellAt(holder))
       describe("held by the word at", *owner, holder);
     else
       report("held by the root at %#zx", holder);
@@ -77,20 +75,15 @@ private:
 
 } // namespace
 
-void verifyMarks(const Heap& heap, const roots::StoppedWorld& world) {
+void verifyMarks(const Heap& heap, FunctionRef<void(FunctionRef<void(Range)>)> forEachRoot) {
   SecondMarker marker(heap);
-  // On a fibre, the roots may take in the collector's own frames, which have changed since the marker saw them.
-  const Address stackPointer = roots::thisThread.thread->stoppedAt;
-  const Range ownFrames{stackPointer - 32 * kib, stackPointer};
-  roots::forEachRoot(world, heap.space.range(), [&](Range range) {
-    for (Address at = roundUp(range.begin, wordSize); at + wordSize <= range.end; at += wordSize)
-      if (!ownFrames.contains(at)) marker.reachFrom(at);
+  forEachRoot([&](Range range) {
+    for (Address at = range.begin; at + wordSize <= range.end; ++at) marker.reachFrom(at);
   });
-  forEachCell(
-      heap.space, [&](BlockIndex head) { return heap.space.block(head).type == Types::manual; },
-      [&](const Cell& cell) {
-        if (heap.space.stateOf(cell) == CellState::manual) marker.reach(cell, 0);
-      });
+  heap.space.forEachCell([&](BlockIndex head) { return heap.space.extra(head).hasManual.get(); },
+                         [&](const Cell& cell) {
+                           if (heap.space.stateOf(cell) == CellState::manual) marker.reach(cell, 0);
+                         });
   marker.drain();
 }
 
@@ -99,11 +92,11 @@ void poisonUnmarked(const Heap& heap, bool full) {
   constexpr int poison = 0xdb;
   constexpr std::size_t mostBytes = 256 * kib; // The rest of a large object may never have had memory.
   const Space& space = heap.space;
-  forEachCell(
-      space, [&](BlockIndex head) { return full || space.chunkOf(head).unswept; },
-      [&](const Cell& cell) {
-        if (!space.isMarked(cell)) std::memset(pointerTo(cell.begin), poison, std::min(cell.size, mostBytes));
-      });
+  space.forEachCell([&](BlockIndex head) { return full || space.chunkOf(head).unswept; },
+                    [&](const Cell& cell) {
+                      if (!space.isMarked(cell))
+                        std::memset(pointerTo(cell.begin), poison, std::min(cell.size, mostBytes));
+                    });
 }
 
 void forgetStrays(const Heap& heap) {

@@ -2,13 +2,12 @@
 #pragma once
 
 #include "heap/heap.hpp"
-#include "roots/stopped_world.hpp"
 
 namespace gleaner::collector {
 
 // Traces the whole heap again in the simplest way, and aborts if it reaches an object that the collection has not
 // marked. It shares none of the marker's shortcuts: no generations, no masks, no other threads.
-void verifyMarks(const heap::Heap& heap, const roots::StoppedWorld& world);
+void verifyMarks(const heap::Heap& heap, FunctionRef<void(FunctionRef<void(Range)>)> forEachRoot);
 
 // Fills the cells that the coming sweep will reclaim, so that a program that still uses one fails at once.
 void poisonUnmarked(const heap::Heap& heap, bool full);

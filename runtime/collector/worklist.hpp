@@ -3,6 +3,8 @@
 
 #include "base/address.hpp"
 #include "base/bits.hpp"
+#include "heap/block.hpp"
+#include "heap/sieve.hpp"
 #include "platform/page_vector.hpp"
 
 namespace gleaner::collector {
@@ -12,17 +14,28 @@ class Task {
 public:
   Task() = default;
 
-  // The usual kind needs no further lookup: a bit for each word to scan.
-  static Task ofWords(Address cell, Bits words) { return {cell, words}; }
-  static Task ofPart(Range part) { return {part.begin | partTag, part.end}; }
+  // The usual kinds need no further lookup: a bit for each word to scan.
+  static Task ofWords(Address cell, Bits words, heap::Scan scan) { return {cell | static_cast<Address>(scan), words}; }
+  static Task ofPart(Range part) { return {part.begin | static_cast<Address>(heap::Scan::lookup), part.end}; }
 
   Address address() const { return address_; }
-  bool isPart() const { return (address_ & partTag) != 0; }
-  Bits words() const { return detail_; }
-  Range part() const { return {address_ & ~partTag, detail_}; }
+  bool isEmpty() const { return detail_ == 0; }
+  bool isPart() const { return scan() == heap::Scan::lookup; }
+  Range part() const { return {address_ & ~scanBits, detail_}; }
+
+  // Calls visit(value) for each word to scan, unless this is a part.
+  template <class Visit> [[gnu::always_inline]] void forEachWord(heap::Sieve sieve, Visit&& visit) const {
+    if (scan() == heap::Scan::words) [[likely]]
+      forEachBit(detail_, [&](std::size_t word)
+                              __attribute__((always_inline)) { visit(heap::readWord(address_ + word * wordSize)); });
+    else
+      sieve.forEachValue(address_ & ~scanBits, detail_, visit);
+  }
 
 private:
-  static constexpr Address partTag = 1;
+  static constexpr Address scanBits = 3;
+
+  heap::Scan scan() const { return static_cast<heap::Scan>(address_ & scanBits); }
 
   Task(Address address, std::uint64_t detail) : address_(address), detail_(detail) {}
 

@@ -27,16 +27,19 @@ struct Epoch {
   std::size_t parity() const { return value % 2; }
 };
 
+// How to scan a span's cells: by the aligned words of a mask, by a search within such words, or by each cell's type.
+enum class Scan : std::uint8_t { words, sieve, lookup };
+
 // The part that marking reads for every pointer. Only a span's first block, its head, has cells. The other fields are
 // written before `cellCount`, so a marker that runs beside the program sees either no cells or a complete record.
 struct alignas(32) Block {
   Relaxed<std::uint32_t> reciprocal; // offset * reciprocal >> 32 is the cell's index. 0 for a large object.
   Relaxed<std::uint32_t> cellSize;   // 0 for a large object.
-  Relaxed<Bits> pointerWords;        // Of each cell, unless `needsLookup`.
+  Relaxed<Bits> pointerWords;        // Of each cell, unless its type must be looked up.
   std::atomic<std::uint16_t> cellCount;
   // By Epoch::parity(). Markers in parallel may lose counts, but never bring one back to 0.
   std::array<Relaxed<std::uint16_t>, 2> markedCells;
-  Relaxed<bool> needsLookup;  // To scan a cell, look up its type.
+  Relaxed<Scan> scan;
   Relaxed<bool> hasFreed;     // Some cell's state may be `freed`. Outlives the span, until the states are cleared.
   Relaxed<std::int32_t> span; // In a head, the number of blocks. In the others, minus the distance to it. 0 if free.
   Relaxed<TypeId> type;       // Or `mixedTypes`, if each cell has its own.
@@ -51,9 +54,10 @@ static_assert(sizeof(Block) == 32);
 
 // The part that marking seldom needs.
 struct BlockExtra {
-  BlockIndex next;       // In a pool's list or a thread's queue.
-  bool holdsOldBytes;    // When it was last taken, it was not fresh from the system.
-  Relaxed<bool> strayed; // Under GLEANER_VERIFY: a word pointed here while no cell was here.
+  BlockIndex next;         // In a pool's list or a thread's queue.
+  bool holdsOldBytes;      // When it was last taken, it was not fresh from the system.
+  Relaxed<bool> hasManual; // Some cell's state may be `manual`.
+  Relaxed<bool> strayed;   // Under GLEANER_VERIFY: a word pointed here while no cell was here.
 };
 
 enum class CellState : std::uint8_t {
@@ -67,7 +71,7 @@ struct Chunk {
   Bits free;
   Bits resident;  // May take memory. The rest are known to be zero.
   Bits scannable; // In a span that may hold pointers.
-  Bits manual;    // In a span of manual cells.
+  Bits manual;    // In a span that may have manual cells.
   Bits reusable;  // Heads of spans with enough vacant cells, as of the last sweep.
   std::uint32_t reusableBytes;
   bool unswept;     // May hold objects that are newer than the last sweep.

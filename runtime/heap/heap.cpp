@@ -1,6 +1,7 @@
 #include "heap/heap.hpp"
 
 #include <cstring>
+#include <mutex>
 
 namespace gleaner::heap {
 
@@ -53,7 +54,7 @@ BlockIndex Heap::claimLarge(const Type& type, std::size_t size, std::size_t alig
   format(head, blocks, noPool, type.id, 0);
   // If it did not fit where memory is already resident, that memory is of no use beside it. Some is spared, or a
   // growing vector would fault in every buffer anew.
-  const std::size_t spareBytes = limit == 0 ? 32 * mib : 0;
+  const std::size_t spareBytes = limit == 0 || limit > gib ? 32 * mib : 0;
   for (std::size_t chunks = blocks / blocksPerChunk;
        chunks > 0 && freeBlocks.releaseSome(freeBlocks.footprint() + spareBytes);)
     --chunks;
@@ -63,11 +64,6 @@ BlockIndex Heap::claimLarge(const Type& type, std::size_t size, std::size_t alig
 void Heap::format(BlockIndex head, std::size_t blocks, PoolId pool, TypeId type, std::size_t cellSize) {
   freeBlocks.take(head, blocks);
   usedBytes_.add(blocks * blockSize);
-  const PointerMap* pointers = type == Types::mixedTypes ? nullptr : &types[type].pointers;
-  forEachChunkPart(space, head, blocks, [&](Chunk& chunk, Bits bits) {
-    if (!pointers || !pointers->isEmpty()) chunk.scannable |= bits;
-    if (type == Types::manual) chunk.manual |= bits;
-  });
 
   for (std::size_t distance = 0; distance < blocks; ++distance) {
     Block& block = space.block(head + distance);
@@ -82,14 +78,54 @@ void Heap::format(BlockIndex head, std::size_t blocks, PoolId pool, TypeId type,
   space.markOf(space.addressOfBlock(head)) = 0;
 
   Block& block = space.block(head);
-  const bool isPlain = cellSize != 0 && pointers && pointers->fitsOneWord(cellSize);
   block.reciprocal = cellSize == 0 ? 0 : static_cast<std::uint32_t>(divideUp(std::size_t{1} << 32, cellSize));
-  block.pointerWords = isPlain ? pointers->wordsOf(cellSize) : 0;
-  block.needsLookup = !isPlain;
   block.type = type;
   block.pool = pool;
+  describe(head);
+  space.extra(head).hasManual = false;
+  if (type == Types::manual) noteManual(head);
   block.cellCount.store(static_cast<std::uint16_t>(block.spanBytes() / block.cellBytes()), std::memory_order_release);
   enter(head, blocks * blockSize);
+}
+
+void Heap::describe(BlockIndex head) const {
+  Block& block = space.block(head);
+  const PointerMap* pointers = block.type == Types::mixedTypes ? nullptr : &types[block.type].pointers;
+  const bool hasMask = pointers && !block.isLarge() && (pointers->isEmpty() || PointerMap::fitsOneWord(block.cellSize));
+  block.pointerWords = hasMask ? pointers->wordsOf(block.cellSize) : 0;
+  block.scan = !hasMask ? Scan::lookup : pointers->isUnaligned() ? Scan::sieve : Scan::words;
+  if (!pointers || !pointers->isEmpty())
+    forEachChunkPart(space, head, block.span, [](Chunk& chunk, Bits bits) { chunk.scannable |= bits; });
+}
+
+void Heap::widenTypes() {
+  if (!types.widen()) return;
+  for (BlockIndex head = 0; head < space.chunks().size() * blocksPerChunk; ++head)
+    if (space.block(head).span > 0) describe(head);
+  writtenPages.stopTracking(); // So that every marked object is scanned again.
+}
+
+void Heap::noteManual(BlockIndex head) const {
+  space.extra(head).hasManual = true;
+  forEachChunkPart(space, head, space.block(head).span, [](Chunk& chunk, Bits bits) {
+    chunk.manual |= bits;
+    chunk.scannable |= bits;
+  });
+}
+
+void Heap::makeManual(const Cell& cell) {
+  if (space.stateOf(cell) != CellState::collected) return;
+  space.stateOf(cell) = CellState::manual;
+  noteManual(cell.head);
+  // A collection finds new manual cells only where it sees a write.
+  if (!space.isMarked(cell)) writtenPages.open(space.chunkOf(space.blockAt(cell.begin)));
+}
+
+void Heap::noteWritten(Range range) {
+  const std::scoped_lock guard(lock);
+  const BlockIndex first = space.blockAt(range.begin);
+  forEachChunkPart(space, first, space.blockAt(range.end - 1) + 1 - first,
+                   [&](Chunk& chunk, Bits) { writtenPages.open(chunk); });
 }
 
 void Heap::enter(BlockIndex head, std::size_t vacantBytes) {

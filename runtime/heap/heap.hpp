@@ -8,6 +8,7 @@
 #include "heap/types.hpp"
 #include "heap/written_pages.hpp"
 #include "platform/cpu.hpp"
+#include "platform/range_set.hpp"
 #include "platform/sync.hpp"
 
 namespace gleaner::heap {
@@ -27,9 +28,22 @@ public:
   FreeBlocks freeBlocks{space, pools};
   WrittenPages writtenPages{space};
 
+  // Pages of live cells that the program has protected or replaced, and that the collector must leave alone. Changes
+  // only while no marker is at work.
+  platform::RangeSet sealed;
+
   const Type& typeOf(const Cell& cell) const {
     const TypeId id = space.block(cell.head).type;
     return types[id == Types::mixedTypes ? space.typeNote(cell.begin, cell.size).get() : id];
+  }
+
+  // Calls visit(address) for each word of `cell` that overlaps `part` and may be a pointer into the heap.
+  template <class Visit>
+  [[gnu::always_inline]] void forEachCandidate(const Cell& cell, Range part, Visit&& visit) const {
+    const PointerMap& pointers = typeOf(cell).pointers;
+    sealed.forEachGap(cell.range(), [&](Range readable) __attribute__((always_inline)) {
+      pointers.forEachCandidate(cell.range(), part, readable, Sieve(space.range()), visit);
+    });
   }
 
   // Claims up to `count` spans with vacant cells, linked through BlockExtra::next. Returns 0 if the heap is full.
@@ -49,15 +63,32 @@ public:
     space.stateOf(cell) = CellState::freed;
   }
 
+  // Makes a cell a root until it is freed. Needs the lock.
+  void makeManual(const Cell& cell);
+
+  // Has the next pause scan a range again. Takes the lock.
+  void noteWritten(Range range);
+
   // After markFreed on a large object: gives its pages back, beyond a small allowance. Needs the lock.
   void retireLarge(BlockIndex head);
+
+  // At the start of a pause: starts scanning the fields that newly loaded code takes for pointers.
+  void widenTypes();
 
   // Frees the spans that have no marked cell, and finds those worth allocating in. For the end of a collection.
   void sweep(bool full);
 
-  // Bytes handed to threads since the program began.
+  // Bytes handed to threads since the program began, and those that it says it holds elsewhere.
   std::size_t claimedBytes() const { return claimedBytes_; }
+  std::size_t externalBytes() const { return externalBytes_; }
+  // Needs the lock.
+  void addExternal(std::size_t bytes) {
+    claimedBytes_.add(bytes);
+    externalBytes_.add(bytes);
+  }
+
   std::size_t usedBytes() const { return usedBytes_; }
+  std::size_t reusableBytes() const; // The part of those that the last sweep found vacant.
 
   // Spans in use may take this many bytes, or any number if it is 0.
   Relaxed<std::size_t> limit;
@@ -66,11 +97,13 @@ private:
   BlockIndex claimSpan(PoolId id);
   bool hasRoomFor(std::size_t blocks) const { return limit == 0 || usedBytes_ + blocks * blockSize <= limit; }
   void format(BlockIndex head, std::size_t blocks, PoolId pool, TypeId type, std::size_t cellSize);
+  void describe(BlockIndex head) const;
+  void noteManual(BlockIndex head) const;
   void enter(BlockIndex head, std::size_t vacantBytes);
   void sweepChunk(std::size_t index);
   void releaseSpan(BlockIndex head);
 
-  Relaxed<std::size_t> claimedBytes_, usedBytes_;
+  Relaxed<std::size_t> claimedBytes_, externalBytes_, usedBytes_;
   std::size_t retiredBytes_ = 0; // Freed large objects that kept their pages, since the last sweep.
 };
 

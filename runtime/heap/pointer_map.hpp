@@ -1,13 +1,14 @@
-// A descriptor, expanded into a bit for each place where a pointer may begin. Any part of an object can then be
-// scanned on its own, with no recursion.
+// A descriptor, expanded into a bit for each word. Any part of an object can then be scanned on its own, with no
+// recursion.
 #pragma once
 
 #include <algorithm>
 #include <string_view>
 
-#include "base/address.hpp"
 #include "base/bits.hpp"
+#include "base/function_ref.hpp"
 #include "gleaner/abi/descriptor.hpp"
+#include "heap/sieve.hpp"
 #include "platform/arena.hpp"
 
 namespace gleaner::heap {
@@ -15,51 +16,55 @@ namespace gleaner::heap {
 // Aborts if the text is malformed.
 abi::Descriptor parseDescriptor(std::string_view text);
 
+// A word's bit is set if a pointer's top byte may be in it. Two fields cannot have their top bytes in one word, so
+// that is exact even for a packed type.
 class PointerMap {
 public:
   constexpr PointerMap() = default;
 
-  static constexpr PointerMap everyWord() {
-    PointerMap map;
-    map.period_ = bitsPerWord;
-    map.firstWords_ = allBits;
-    map.isDense_ = true;
-    return map;
-  }
-
-  // Returns false if memory runs out. Aborts if the descriptor is malformed.
-  [[nodiscard]] bool expand(const abi::Descriptor& descriptor, platform::Arena& arena);
+  // `isWidened` says which numbers count as bytes. Returns false if memory runs out.
+  [[nodiscard]] bool expand(const abi::Descriptor& descriptor, FunctionRef<bool(abi::Key)> isWidened,
+                            platform::Arena& arena);
 
   bool isEmpty() const { return period_ == 0; }
 
-  // Whether every word of elementsIn() may be a pointer.
-  bool isDense() const { return isDense_; }
-  Range elementsIn(Range cell) const { return {cell.begin + cookie_, cell.begin + usedBytes(cell.size())}; }
+  // Whether a pointer may lie across two words.
+  bool isUnaligned() const { return isUnaligned_; }
 
-  // Whether wordsOf() can describe a cell of this size.
-  bool fitsOneWord(std::size_t cellSize) const {
-    return isEmpty() || (unit_ == wordSize && cellSize <= bitsPerWord * wordSize);
+  static constexpr bool fitsOneWord(std::size_t cellSize) { return cellSize <= bitsPerWord * wordSize; }
+  Bits wordsOf(std::size_t cellSize) const { return firstWords_ & lowBits(divideUp(usedBytes(cellSize), wordSize)); }
+
+  // Whether a pointer may begin at this offset in a cell.
+  bool admits(std::size_t offset, std::size_t cellSize) const {
+    if (isEmpty() || offset < cookie_ || offset + wordSize > usedBytes(cellSize)) return false;
+    return (isUnaligned_ || offset % wordSize == 0) && hasWord((offset - cookie_ + Sieve::topByte) / wordSize);
   }
-  Bits wordsOf(std::size_t cellSize) const { return firstWords_ & lowBits(usedBytes(cellSize) / wordSize); }
 
-  // Calls visit(address) for each possible pointer of `cell` that overlaps `part`.
-  template <class Visit> [[gnu::always_inline]] void forEachWord(Range cell, Range part, Visit&& visit) const {
+  // Calls visit(address) for each word of `cell` that overlaps `part` and may be a pointer into the heap. Reads nothing
+  // outside `readable`.
+  template <class Visit>
+  [[gnu::always_inline]] void forEachCandidate(Range cell, Range part, Range readable, Sieve sieve,
+                                               Visit&& visit) const {
     if (isEmpty()) return;
-    const Range elements = elementsIn(cell);
-    const Address first = elements.begin, last = elements.end - wordSize;
-    Address at = roundDown(std::max(first, part.begin - (wordSize - unit_)), unit_);
-    const Address end = std::min(last + 1, part.end);
+    const Address first = cell.begin + cookie_;
+    const Range bounds = readable.within({first, cell.begin + usedBytes(cell.size())});
     if (isDense_) {
-      for (; at < end; at += wordSize) visit(at);
-      return;
-    }
-    for (std::size_t phase = (at - first) / unit_ % period_; at < end;) {
-      const std::size_t count =
-          std::min({bitsPerWord - phase % bitsPerWord, period_ - phase, divideUp(end - at, unit_)});
-      const Bits bits = bits_[phase / bitsPerWord] >> phase % bitsPerWord & lowBits(count);
-      forEachBit(bits, [&](std::size_t bit) { visit(at + bit * unit_); });
-      at += count * unit_;
-      phase = phase + count == period_ ? 0 : phase + count;
+      sieve.forEach(bounds, part, isUnaligned_ ? Sieve::anywhere : Sieve::aligned, visit);
+    } else if (isUnaligned_) {
+      sieve.forEach(bounds, part, Sieve::anywhere, [&](Address at) __attribute__((always_inline)) {
+        if (hasWord((at - first + Sieve::topByte) / wordSize)) visit(at);
+      });
+    } else {
+      const Range words = bounds.within(part);
+      Address at = words.begin;
+      for (std::size_t phase = (at - first) / wordSize % period_; at < words.end;) {
+        const std::size_t count =
+            std::min({bitsPerWord - phase % bitsPerWord, period_ - phase, divideUp(words.end - at, wordSize)});
+        const Bits bits = bits_[phase / bitsPerWord] >> phase % bitsPerWord & lowBits(count);
+        forEachBit(bits, [&](std::size_t bit) { visit(at + bit * wordSize); });
+        at += count * wordSize;
+        phase = phase + count == period_ ? 0 : phase + count;
+      }
     }
   }
 
@@ -69,12 +74,16 @@ private:
     return cellSize < cookie_ ? 0 : cookie_ + roundDown(cellSize - cookie_, elementSize_);
   }
 
+  bool hasWord(std::size_t word) const {
+    return isDense_ || (bits_[word % period_ / bitsPerWord] & bitAt(word % period_)) != 0;
+  }
+
   std::size_t elementSize_ = 1, cookie_ = 0;
-  std::size_t unit_ = wordSize; // Bytes for each bit: 1 if any pointer is unaligned.
-  std::size_t period_ = 0;      // Bits until the pattern repeats.
+  std::size_t period_ = 0; // Words until the pattern repeats.
   const Bits* bits_ = nullptr;
   Bits firstWords_ = 0;
   bool isDense_ = false; // Every word, so `bits_` is not needed.
+  bool isUnaligned_ = false;
 };
 
 } // namespace gleaner::heap

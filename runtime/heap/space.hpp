@@ -62,12 +62,30 @@ public:
     return cellOf(head, index);
   }
 
+  // The same for any word.
+  std::optional<Cell> cellAt(Address address) const { return contains(address) ? find(address) : std::nullopt; }
+
+  // Visits the cells, vacant or not, of the spans whose heads `wantsSpan` accepts.
+  template <class Select, class Visit> void forEachCell(Select wantsSpan, Visit visit) const {
+    for (BlockIndex head = 0; head < chunkCount_ * blocksPerChunk; ++head)
+      if (const std::size_t count = blocks_[head].cellCount; count > 0 && wantsSpan(head))
+        for (std::size_t index = 0; index < count; ++index) visit(cellOf(head, index));
+  }
+
   // These differ during a full collection. A cell that has the mark of either is taken.
   Epoch settledEpoch() const { return settled_; }
   Epoch markingEpoch() const { return marking_; }
 
   Relaxed<std::uint8_t>& markOf(Address cell) const { return marks_[(cell - base_) / granule]; }
-  bool isMarked(const Cell& cell) const { return markOf(cell.begin) == marking_.value; }
+  bool isMarked(Address cell) const { return markOf(cell) == marking_.value; }
+  bool isMarked(const Cell& cell) const { return isMarked(cell.begin); }
+
+  // Two markers may both mark a cell, and then both scan it. The count goes first, for the child of a fork.
+  [[gnu::always_inline]] static void setMark(Block& head, Relaxed<std::uint8_t>& mark, Epoch epoch) {
+    head.markedCells[epoch.parity()].add(1);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    mark = epoch.value;
+  }
 
   std::size_t vacantBytesIn(BlockIndex head) const {
     const Block& record = blocks_[head];

@@ -13,6 +13,12 @@ void Heap::sweep(bool full) {
     if (full || space.chunks()[index].unswept) sweepChunk(index);
 }
 
+std::size_t Heap::reusableBytes() const {
+  std::size_t bytes = 0;
+  for (const Chunk& chunk : space.chunks()) bytes += chunk.reusableBytes;
+  return bytes;
+}
+
 void Heap::sweepChunk(std::size_t index) {
   // A span with less room is left alone until more of it dies: its runs would be too short to repay the search.
   constexpr std::size_t leastVacantShare = 8;

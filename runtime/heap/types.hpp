@@ -3,32 +3,39 @@
 
 #include <array>
 #include <atomic>
+#include <span>
 #include <string_view>
 
 #include "heap/block.hpp"
 #include "heap/pointer_map.hpp"
+#include "heap/program_flows.hpp"
 
 namespace gleaner::heap {
 
 struct Type {
   TypeId id = 0;
   bool endPointer = false; // A pointer just past the object must land in its cell.
-  bool arrayOperator = false, nothrow = false;
-  std::size_t elementSize = 1;
-  PointerMap pointers;
+  std::size_t elementSize = 1, cookie = 0;
+  PointerMap pointers;               // Changes only in a pause.
+  std::size_t widenedSteps = 0;      // Those that it includes.
+  std::span<const abi::Slot> traced; // In one element.
 
   // For each small size class: the type's own pool or 0, and the granules that it took from the shared pool so far.
   std::array<std::atomic<PoolId>, laneClassCount> ownPool{};
   std::array<Relaxed<std::uint16_t>, laneClassCount> heat{};
 
   std::string_view descriptor;
+
+  bool needsZeroing() const { return !pointers.isEmpty() || !traced.empty(); }
+
   Type* nextInBucket = nullptr;
 };
 
 class Types {
 public:
-  // Blocks with no descriptor: collected, manual, and the husk of a freed block whose pages have gone back.
-  static constexpr TypeId untyped = 0, manual = 1, discarded = 2;
+  // Blocks with no descriptor: collected, manual, the husk of a freed block whose pages have gone back, the cell
+  // behind a weak reference, and one that the program says has no pointers.
+  static constexpr TypeId untyped = 0, manual = 1, discarded = 2, weak = 3, untraced = 4;
   static constexpr TypeId mixedTypes = UINT16_MAX;
 
   constexpr Types() = default;
@@ -40,15 +47,23 @@ public:
   // Equal descriptors give one type. Returns null if memory runs out. Needs the heap's lock.
   Type* intern(std::string_view text);
 
+  ProgramFlows flows;
+
+  // For a pause, with no marker at work: brings the types up to date with the flows. Returns whether any changed.
+  bool widen();
+
 private:
-  Type* add(PointerMap pointers);
+  std::size_t countWidened(const abi::Descriptor& descriptor) const;
+  bool expand(Type& type, const abi::Descriptor& descriptor);
+  Type* add(std::string_view descriptor);
+  bool listTraced(Type& type, const abi::Descriptor& descriptor);
 
   static constexpr std::size_t bucketCount = 1024;
 
   platform::Arena arena_;
   std::atomic<Type*>* byId_ = nullptr;
   Type** buckets_ = nullptr;
-  std::size_t count_ = 0;
+  std::size_t count_ = 0, solutionsApplied_ = 0;
 };
 
 } // namespace gleaner::heap

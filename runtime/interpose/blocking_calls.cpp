@@ -17,23 +17,13 @@
 #include <utility>
 
 #include "base/time.hpp"
-#include "platform/interrupt.hpp"
+#include "interpose/resumption.hpp"
 #include "platform/modules.hpp"
 
 using namespace gleaner;
+using interpose::resumed;
 
 namespace {
-
-// For calls that fail with -1 and errno.
-template <class Call> auto resumed(Call call) {
-  const int errorBefore = errno;
-  while (true) {
-    platform::callWasCutShort = false;
-    const auto result = call();
-    if (result != -1 || errno != EINTR || !platform::callWasCutShort) return result;
-    errno = errorBefore;
-  }
-}
 
 // A negative timeout means none.
 template <class Call> int resumedWithin(int milliseconds, Call call) {
@@ -69,7 +59,7 @@ int sleepOn(clockid_t clock, int flags, const timespec* time, timespec* remainin
   }
 }
 
-int sleepFor(const timespec* time, timespec* remaining) {
+int sleepRelative(const timespec* time, timespec* remaining) {
   const int error = sleepOn(CLOCK_REALTIME, 0, time, remaining);
   if (error != 0) errno = error;
   return error == 0 ? 0 : -1;
@@ -84,16 +74,16 @@ extern "C" {
 int clock_nanosleep(clockid_t clock, int flags, const timespec* time, timespec* remaining) {
   return sleepOn(clock, flags, time, remaining);
 }
-int nanosleep(const timespec* time, timespec* remaining) { return sleepFor(time, remaining); }
+int nanosleep(const timespec* time, timespec* remaining) { return sleepRelative(time, remaining); }
 
 int usleep(useconds_t microseconds) {
   const timespec time{microseconds * 1us / 1s, microseconds * 1us % 1s / 1ns};
-  return sleepFor(&time, nullptr);
+  return sleepRelative(&time, nullptr);
 }
 
 unsigned sleep(unsigned seconds) {
   timespec time{seconds, 0};
-  return sleepFor(&time, &time) == 0 ? 0 : static_cast<unsigned>(time.tv_sec);
+  return sleepRelative(&time, &time) == 0 ? 0 : static_cast<unsigned>(time.tv_sec);
 }
 
 int thrd_sleep(const timespec* time, timespec* remaining) {

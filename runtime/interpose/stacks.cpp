@@ -34,7 +34,9 @@ int setcontext(const ucontext_t* next) noexcept {
 
 int sigaltstack(const stack_t* next, stack_t* previous) noexcept {
   const int status = GLEANER_NEXT(sigaltstack)(next, previous);
-  if (status == 0 && next) noteStack(*next);
+  if (status != 0 || !next) return status;
+  noteStack(*next);
+  roots::thisThread.signalStack = next->ss_flags & SS_DISABLE ? nullptr : next->ss_sp;
   return status;
 }
 }

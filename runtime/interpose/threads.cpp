@@ -28,7 +28,7 @@ template <class Result> struct Launch {
 class Results {
 public:
   void keep(void* value) {
-    if (!api::runtime.heap.space.contains(collector::withoutTag(addressOf(value)))) return;
+    if (!api::runtime.heap.space.contains(heap::withoutTag(addressOf(value)))) return;
     auto* node = static_cast<Node*>(std::malloc(sizeof(Node)));
     if (!node) fatal("out of memory for the result of a thread");
     const std::scoped_lock guard(lock);
@@ -81,6 +81,7 @@ template <class Result> Result runThread(void* block) {
   const auto run = launch->run;
   void* argument = std::exchange(launch->argument, nullptr);
   std::free(launch);
+  platform::wipeDeadStack(); // A thread starts with its maker's vector registers, and often with a used stack.
   const Result result = run(argument);
   if constexpr (std::is_pointer_v<Result>) results.keep(result);
   return result;

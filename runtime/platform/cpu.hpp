@@ -3,6 +3,9 @@
 
 #include <ucontext.h>
 
+#include <array>
+#include <optional>
+
 #include "base/address.hpp"
 #include "base/function_ref.hpp"
 #include "platform/x86_64/vector_search.hpp"
@@ -15,8 +18,22 @@ inline constexpr unsigned addressBits = 48;
 // Runs `body` with every register that a caller may rely on stored at or above `stackPointer`.
 void withRegistersOnStack(FunctionRef<void(Address stackPointer)> body);
 
-// Whether a signal found its thread just after a system call that failed with this error.
-bool isReturningError(const ucontext_t& context, int error);
+// Runs `body` on the stack that ends at `top`.
+void runOnStack(Address top, FunctionRef<void()> body);
+
+// Zeroes the scratch registers and some of the stack below the caller, where a pause could find stale pointers.
+void wipeDeadStack();
+
+// As syscall(2). The runtime wraps that and the C library's functions for mappings, and several of the others are
+// cancellation points, which malloc must not be.
+long systemCallWith(long number, const std::array<long, 6>& arguments);
+
+template <class... Arguments> long systemCall(long number, Arguments... arguments) {
+  return systemCallWith(number, {(long)arguments...}); // Pointers and numbers alike.
+}
+
+// If a signal found its thread just after a system call, the call's result, which is minus errno for a failure.
+std::optional<long> resultOfSystemCall(const ucontext_t& context);
 
 // A hint, inside a loop that waits for another thread.
 void relaxWhileSpinning();

@@ -12,8 +12,21 @@ namespace gleaner::platform {
 // Call before interrupting, once the process has a second thread. The handler runs with all signals blocked.
 void installInterruptHandler(void (*handler)());
 
-// Set when an interrupt made this thread's system call fail with EINTR, and no signal of the program's would have.
+// Set when an interrupt may have ended this thread's system call, with EINTR or a short count, and no signal of the
+// program's would have.
 [[gnu::visibility("hidden")]] extern constinit thread_local Relaxed<bool> callWasCutShort;
+
+// Holds back interrupts and all of the program's signals from this thread.
+class BlockedSignals {
+public:
+  BlockedSignals();
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals();
+
+private:
+  std::uint64_t before_ = 0;
+};
 
 enum class Delivery : std::uint8_t { sent, threadEnded, tryAgain };
 Delivery interrupt(pid_t thread);

@@ -4,11 +4,14 @@
 #include <optional>
 
 #include "base/address.hpp"
+#include "base/function_ref.hpp"
 
 namespace gleaner::platform {
 
 inline constexpr std::size_t pageSize = 4 * kib;
 inline constexpr std::size_t hugePageSize = 2 * mib;
+
+inline Range pagesAround(Range range) { return {roundDown(range.begin, pageSize), roundUp(range.end, pageSize)}; }
 
 // Addresses with no memory behind them, aligned to a huge page. Returns 0 on failure.
 Address reserve(std::size_t size);
@@ -18,6 +21,9 @@ Address reserve(std::size_t size);
 
 // Zeroes that take memory only once they are written. Returns 0 on failure.
 Address mapZeroes(std::size_t size);
+
+// Puts fresh private pages in place of whatever is mapped there.
+[[nodiscard]] bool replaceWithZeroes(Range range);
 
 // Resizes a range from mapZeroes, which may move. Returns 0 on failure.
 Address remap(Range range, std::size_t size);
@@ -34,6 +40,14 @@ void collapseToHugePages(Range range);
 
 std::size_t physicalMemory();
 std::size_t addressSpaceLimit();
+
+// These ask the kernel, and touch nothing that is not there.
+bool isReadable(Address address);
+void forEachReadablePage(Range range, FunctionRef<void(Range)> visit);
+Range mappedEndOf(Range range); // The longest part that is mapped and ends where the range does.
+
+// What the program has taken with sbrk since the first call to this.
+Range programBreak();
 
 // The mapping that holds an address. Slow, but takes no lock.
 std::optional<Range> mappingAround(Address address);

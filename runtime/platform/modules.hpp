@@ -8,11 +8,16 @@
 
 namespace gleaner::platform {
 
-// No module is loaded or unloaded while `body` runs. The lock is recursive.
-void withModulesLocked(FunctionRef<void()> body);
+// Call at start-up, before the rest.
+void inspectModules();
 
-// Every module's writable data. In a pause, the caller must have taken the lock above before it stopped anyone.
+// Every module's writable data. For a pause: it takes no lock.
 void forEachGlobalRange(FunctionRef<void(Range)> visit);
+
+bool isInModule(Address address);
+
+// Makes dlclose leave the library with this code in place. May allocate.
+void keepLoaded(const void* code);
 
 // The code of the C++ standard library's own binary, or an empty range if it is not a module of its own.
 Range standardLibraryCode();

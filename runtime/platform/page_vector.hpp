@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 #include <type_traits>
 
@@ -32,14 +33,38 @@ public:
   }
   T pop() { return items_[--size_]; }
   void clear() { size_ = 0; }
+  Range bytes() const { return {addressOf(begin()), addressOf(end())}; }
+
+  // New items are zero.
+  void resize(std::size_t size) {
+    if (size > size_) {
+      makeRoomFor(size - size_);
+      std::fill(end(), items_ + size, T{});
+    }
+    size_ = size;
+  }
+
+  template <class Predicate> void removeIf(Predicate isRemoved) { setEnd(std::remove_if(begin(), end(), isRemoved)); }
+
+  void replace(std::span<T> old, std::span<const T> items) {
+    const std::size_t first = old.data() - items_, after = size_ - first - old.size();
+    makeRoomFor(items.size());
+    std::memmove(items_ + first + items.size(), items_ + first + old.size(), after * sizeof(T));
+    std::ranges::copy(items, items_ + first);
+    size_ = first + items.size() + after;
+  }
+
+  void swap(PageVector& other) noexcept {
+    std::swap(items_, other.items_);
+    std::swap(size_, other.size_);
+    std::swap(mappedBytes_, other.mappedBytes_);
+  }
 
   // Moves the oldest `count` items onto another vector. The newest fill the gap, so this does not keep the order.
   void moveTo(PageVector& other, std::size_t count) {
     if (count == 0) return;
     if (count == size_ && other.empty()) {
-      std::swap(items_, other.items_);
-      std::swap(size_, other.size_);
-      std::swap(mappedBytes_, other.mappedBytes_);
+      swap(other);
       return;
     }
     other.makeRoomFor(count);
@@ -56,9 +81,10 @@ public:
   }
   void setEnd(const T* end) { size_ = end - items_; }
 
-  // Gives back the memory beyond the first `bytes`. The vector must be empty.
-  void trimTo(std::size_t bytes) {
-    if (mappedBytes_ > bytes) discard({mapping().begin + bytes, mapping().end});
+  // Gives back most of the memory of a vector that has been very large. It must be empty.
+  void trim() {
+    constexpr std::size_t keptBytes = 4 * mib;
+    if (mappedBytes_ > keptBytes) release();
   }
 
   void release() {

@@ -50,4 +50,6 @@ private:
   std::atomic<std::uint32_t> sleepers_ = 0;
 };
 
+inline void sleepFor(Duration time) { Event().wait(0, 0us, Clock::now() + time); }
+
 } // namespace gleaner::platform

@@ -15,12 +15,13 @@ void inspectThreadLibrary();
 // The processors that this process may run on.
 std::size_t processorCount();
 
-Duration threadCpuTime();
+Duration threadCpuTime(pid_t thread = 0); // 0 is this thread.
 pid_t processId();
 pid_t threadId();
 
 // Starts a detached thread that takes none of the program's signals and is not a root. Allocates.
-bool startHelperThread(void* (*run)(void*), void* argument);
+inline constexpr std::size_t helperStackSize = 256 * kib;
+bool startHelperThread(void* (*run)(void*), void* argument, std::size_t stackSize = helperStackSize);
 
 // A thread's static thread-local variables and the C library's record of it, which holds its pthread keys.
 Range threadLocalStorage(Address threadPointer);

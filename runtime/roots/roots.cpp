@@ -1,7 +1,6 @@
 #include "roots/roots.hpp"
 
 #include "base/report.hpp"
-#include "platform/memory.hpp"
 #include "platform/modules.hpp"
 
 namespace gleaner::roots {
@@ -13,34 +12,63 @@ Range mappingAround(Address address) {
   return *mapping;
 }
 
-void visitStacks(const Thread& thread, Range heap, FunctionRef<void(Range)> visit) {
-  const Address stackPointer = thread.stoppedAt;
-  if (thread.stack.contains(stackPointer) && !thread.hasNestedStack) {
-    visit({stackPointer, thread.stack.end});
-    return;
+class RootFinder {
+public:
+  RootFinder(const Mappings& mappings, Range heap, FunctionRef<void(Range)> visit)
+      : mappings_(mappings), heap_(heap), visit_(visit) {}
+
+  void visitAll(const StoppedWorld& world) {
+    world.threads().forEach([&](Thread& thread) {
+      visitStacks(thread);
+      const Range storage = platform::threadLocalStorage(thread.threadPointer);
+      const heap::Lanes& lanes = thread.cache.lanes();
+      visitReadable({storage.begin, addressOf(lanes.data())});
+      visitReadable({addressOf(lanes.data() + lanes.size()), storage.end});
+    });
+    platform::forEachGlobalRange([&](Range range) { visitReadable(range); });
+    mappings_.forEachRoot(touched_, visit_);
   }
-  // It may be on a fibre or a signal stack, and nothing says how much of its own stack is in use. A stack in the heap
-  // is an object like any other, which a word that points into it keeps.
-  Range visited;
-  for (const Address inStack : {thread.stack.end - 1, stackPointer}) {
-    if (heap.contains(inStack))
-      visit({addressOf(&inStack), addressOf(&inStack + 1)});
-    else if (!visited.contains(inStack))
-      visit(visited = mappingAround(inStack));
+
+private:
+  void visitReadable(Range range) const { mappings_.forEachReadable(range, visit_); }
+
+  void visitTouched(Range range) {
+    mappings_.forEachReadable(range, [&](Range part) { touched_.forEach(part, visit_); });
   }
-}
+
+  // A stack in the heap is an object like any other, which a word that points into it keeps. One in a mapping or a
+  // global is a root already.
+  bool visitIfKnown(Address inStack) const {
+    if (heap_.contains(inStack)) visit_({addressOf(&inStack), addressOf(&inStack + 1)});
+    return heap_.contains(inStack) || mappings_.isRoot(inStack) || platform::isInModule(inStack);
+  }
+
+  void visitStacks(Thread& thread) {
+    const Address stackPointer = thread.stoppedAt;
+    const bool isOwnKnown = visitIfKnown(thread.stack.end - 1);
+    if (thread.stack.contains(stackPointer) && !thread.hasNestedStack) {
+      visitReadable({stackPointer, thread.stack.end});
+      return;
+    }
+    // It may be on a fibre or a signal stack, and nothing says how much of its own stack is in use.
+    Range own;
+    if (!isOwnKnown) {
+      if (!thread.stackFloor) thread.stackFloor = thread.stack.begin = mappingAround(thread.stack.end - 1).begin;
+      visitTouched(own = platform::mappedEndOf({thread.stackFloor, thread.stack.end}));
+    }
+    if (!own.contains(stackPointer) && !visitIfKnown(stackPointer)) visitReadable(mappingAround(stackPointer));
+  }
+
+  const Mappings& mappings_;
+  Range heap_;
+  FunctionRef<void(Range)> visit_;
+  platform::TouchedPages touched_;
+};
 
 } // namespace
 
-void forEachRoot(const StoppedWorld& world, Range heap, FunctionRef<void(Range)> visit) {
-  world.threads().forEach([&](const Thread& thread) {
-    visitStacks(thread, heap, visit);
-    const Range storage = platform::threadLocalStorage(thread.threadPointer);
-    const heap::Lanes& lanes = thread.cache.lanes();
-    visit({storage.begin, addressOf(lanes.data())});
-    visit({addressOf(lanes.data() + lanes.size()), storage.end});
-  });
-  platform::forEachGlobalRange(visit);
+void forEachRoot(const StoppedWorld& world, const Mappings& mappings, Range heap, FunctionRef<void(Range)> visit) {
+  RootFinder(mappings, heap, visit).visitAll(world);
 }
 
 } // namespace gleaner::roots

@@ -1,11 +1,13 @@
-// The memory outside the heap in which any word may be a pointer: stacks with the registers on them, thread-local
-// storage, and globals. Manual blocks are roots too, but the marker finds those in the heap.
+// The memory outside the heap in which anything may be a pointer: stacks with the registers on them, thread-local
+// storage, globals and mappings. Manual blocks are roots too, but the marker finds those in the heap.
 #pragma once
 
+#include "roots/mappings.hpp"
 #include "roots/stopped_world.hpp"
 
 namespace gleaner::roots {
 
-void forEachRoot(const StoppedWorld& world, Range heap, FunctionRef<void(Range)> visit);
+// Needs the mappings' lock.
+void forEachRoot(const StoppedWorld& world, const Mappings& mappings, Range heap, FunctionRef<void(Range)> visit);
 
 } // namespace gleaner::roots

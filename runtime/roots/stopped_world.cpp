@@ -35,8 +35,9 @@ void NoStopping::stopNow() {
 StoppedWorld::StoppedWorld(Threads& threads, Address stackPointer) : threads_(threads) {
   threads_.lock.lock();
   threads_.removeEnded();
-  thisThread.thread->stoppedAt = stackPointer;
-  if (threads_.count() > 1) stopOthers();
+  if (thisThread.thread) thisThread.thread->stoppedAt = stackPointer;
+  runningCount = threads_.count() - (thisThread.thread ? 1 : 0);
+  if (runningCount > 0) stopOthers();
 }
 
 void StoppedWorld::stopOthers() {
@@ -44,7 +45,6 @@ void StoppedWorld::stopOthers() {
   constexpr Duration checkForEndsEvery = 200us;
   platform::installInterruptHandler(onInterrupt);
   spinTime = threads_.count() <= platform::processorCount() ? 50us : 0us;
-  runningCount = threads_.count() - 1;
 
   for (bool allStopped = false; !allStopped;) {
     const platform::Event::Ticket ticket = threadStopped.ticket();

@@ -9,10 +9,10 @@
 namespace gleaner::roots {
 
 // While one exists, the other threads are stopped. They may hold any lock of the C library, so the owner must not
-// allocate or use stdio, and must have locked the modules beforehand.
+// allocate or use stdio.
 class StoppedWorld {
 public:
-  // The caller's own registers are saved at or above `stackPointer`.
+  // The caller's own registers are saved at or above `stackPointer`, if it is one of the program's threads.
   StoppedWorld(Threads& threads, Address stackPointer);
   StoppedWorld(const StoppedWorld&) = delete;
   StoppedWorld& operator=(const StoppedWorld&) = delete;

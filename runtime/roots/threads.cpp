@@ -10,7 +10,7 @@ namespace gleaner::roots {
 
 constinit thread_local ThreadLocals thisThread{};
 
-bool Threads::addThisThread(std::size_t stackSize) {
+bool Threads::addThisThread(std::optional<std::size_t> stackSize) {
   const std::scoped_lock guard(lock);
   if (count_ > 2 * countAfterRemoval_) removeEnded();
   void* memory = spare_ ? std::exchange(spare_, spare_->next) : arena_.allocate(sizeof(Thread));
@@ -24,7 +24,10 @@ bool Threads::addThisThread(std::size_t stackSize) {
   const Range mainStack = platform::mainStack();
   const bool isMain = mainStack.contains(addressOf(__builtin_frame_address(0)));
   const Range storage = platform::threadLocalStorage(thread->threadPointer);
-  thread->stack = isMain ? mainStack : Range{storage.end - stackSize, storage.begin};
+  constexpr std::size_t leastStack = 16 * kib;
+  const Address bottom = roundUp(storage.end - stackSize.value_or(leastStack), platform::pageSize);
+  thread->stack = isMain ? mainStack : Range{std::min(bottom, storage.begin), storage.begin};
+  if (isMain || stackSize) thread->stackFloor = isMain ? mainStack.end - 1024 * gib : thread->stack.begin;
 
   thread->next = std::exchange(first_, thread);
   ++count_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
 #include "heap/thread_cache.hpp"
 #include "platform/arena.hpp"
@@ -17,7 +18,8 @@ struct Thread {
   pid_t id = 0;
   platform::Lifeline lifeline;
   Address threadPointer = 0;
-  Range stack;                  // The top is exact. The bottom may be too high, which makes finding the roots slower.
+  Range stack;                  // No other mapping is in this, but the stack may reach below it,
+  Address stackFloor = 0;       // as far as this, where that is known.
   Relaxed<bool> hasNestedStack; // Part of its stack has served as another stack.
 
   std::atomic<Address> stoppedAt = 0;         // Its stack pointer while it is stopped, or 0.
@@ -31,6 +33,8 @@ struct ThreadLocals {
   heap::Lanes lanes;
   Thread* thread;
   Relaxed<bool> isBusy, isAskedToStop; // See NoStopping.
+  bool isInCallback;                   // See lifetimes::Callbacks.
+  void* signalStack;                   // Otherwise only the kernel may point to it.
   bool isCollecting;                   // What the collector's own calls to the C library allocate starts no collection.
 };
 
@@ -40,8 +44,8 @@ class Threads {
 public:
   constexpr Threads() = default;
 
-  // Adds the calling thread, whose stack has at least `stackSize` bytes. Fails if memory runs out.
-  [[nodiscard]] bool addThisThread(std::size_t stackSize);
+  // Adds the calling thread, whose stack was asked to have `stackSize` bytes. Fails if memory runs out.
+  [[nodiscard]] bool addThisThread(std::optional<std::size_t> stackSize);
 
   // The rest needs the lock, which the collector holds for the whole of a pause.
   platform::Mutex lock;

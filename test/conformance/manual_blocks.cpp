@@ -1,4 +1,4 @@
-// What code built without the plugin allocates, and what malloc does, is a root until it is freed.
+// What code built without the plugin allocates is a root until it is freed.
 // RUN: %plain-cxx -c %S/Inputs/plain_library.cpp -o %t.o
 // RUN: %gxx %s %t.o -o %t && %each-mode %t
 // RUN: %plain-cxx -shared -fPIC %S/Inputs/plain_library.cpp -o %t.so
@@ -6,6 +6,7 @@
 #include "probes.hpp"
 
 extern "C" void** newSlots(size_t count);
+extern "C" void** mallocSlots(size_t count);
 extern "C" void deleteSlots(void** slots);
 
 // Nothing points to the blocks themselves.
@@ -26,7 +27,8 @@ template <class Allocate, class Free> OPAQUE static void check(Allocate allocate
 
 int main() {
   check(newSlots, [](void** slots) { delete[] slots; });
-  check([](size_t count) { return static_cast<void**>(malloc(count * sizeof(void*))); }, free);
+  check(mallocSlots, free);
+  check([](size_t count) { return gc::manual_allocator<void*>().allocate(count); }, free);
 
   // The control: a block of our own is no root, and the other side may delete it.
   Probes probes;

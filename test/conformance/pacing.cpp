@@ -24,5 +24,6 @@ int main(int, char** argv) {
   CHECK(overLive >= growth && overLive <= growth + 15);
 
   gc::collect();
-  CHECK(threadCount() == markers && intact(items.back(), 1));
+  const long idleWatchers = markers > 1 ? 1 : 0;
+  CHECK(threadCount() == markers + idleWatchers && intact(items.back(), 1));
 }

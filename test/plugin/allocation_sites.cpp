@@ -1,5 +1,5 @@
 // A new-expression is typed wherever it is written.
-// RUN: %with-plugin -S -emit-llvm %s -o - | FileCheck %s --implicit-check-not=untyped --implicit-check-not=@_Znw
+// RUN: %with-plugin -S -emit-llvm %s -o - | %only-pointers | FileCheck %s --implicit-check-not=untyped --implicit-check-not=@_Znw
 #include <new>
 
 template <int Number> struct At {

@@ -1,5 +1,5 @@
 // The descriptor of each kind of type. gleaner/abi/descriptor.hpp has the format.
-// RUN: %with-plugin -S -emit-llvm %s -o - | FileCheck %s
+// RUN: %with-plugin -S -emit-llvm %s -o - | %only-pointers | FileCheck %s
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -57,7 +57,7 @@ struct Grid {
   Left cells[3][5];
   Mixed rows[7];
 };
-template void* one<Grid>(); // CHECK-DAG: c"e 528 0 [p16x15+16 r248x7+40[p0 p24x2+8]] Grid\00"
+template void* one<Grid>(); // CHECK-DAG: c"e 528 0 [r8x3+80[r0x5+16[p8]] r248x7+40[p0 p24x2+8]] Grid\00"
 
 struct Megabytes {
   struct Row {
@@ -90,7 +90,7 @@ struct Atomics {
   std::atomic<Left> both;
   __extension__ _Atomic(int*) fromC;
 };
-template void* one<Atomics>(); // CHECK-DAG: c"- 48 0 [p8 p24x2+8] Atomics\00"
+template void* one<Atomics>(); // CHECK-DAG: c"- 48 0 [p8 p24 p32] Atomics\00"
 
 struct [[gnu::packed]] Packed {
   char kind;

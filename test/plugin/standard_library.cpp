@@ -1,6 +1,6 @@
 // libstdc++'s nodes and wrappers are precise down to their payload.
-// RUN: %with-plugin -S -emit-llvm %s -o - | FileCheck %s --implicit-check-not=untyped
-// RUN: %with-plugin -std=c++17 -S -emit-llvm %s -o - | FileCheck %s --implicit-check-not=untyped
+// RUN: %with-plugin -S -emit-llvm %s -o - | %only-pointers | FileCheck %s --implicit-check-not=untyped
+// RUN: %with-plugin -std=c++17 -S -emit-llvm %s -o - | %only-pointers | FileCheck %s --implicit-check-not=untyped
 #include <any>
 #include <deque>
 #include <forward_list>
@@ -49,7 +49,7 @@ void* string() { return new std::string; }
 void* optional() { return new std::optional<Payload>; }
 // CHECK-DAG: c"- 24 0 [u8] std::variant<long, Payload>\00"
 void* variant() { return new std::variant<long, Payload>; }
-// CHECK-DAG: c"- 32 0 [u0 b0x16] std::function<void ()>\00"
+// CHECK-DAG: c"- 32 0 [u0 u0x2+8] std::function<void ()>\00"
 void* function() { return new std::function<void()>; }
-// CHECK-DAG: c"e 16 0 [u8 b8x8] std::any\00"
+// CHECK-DAG: c"- 16 0 [u8] std::any\00"
 void* any() { return new std::any; }

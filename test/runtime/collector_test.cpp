@@ -137,8 +137,7 @@ TEST(VerifierDeathTest, ReportsAReachableObjectThatIsNotMarked) {
     holder->second = world.heap.pair();
     world.collector.collect();
     world.heap.space.markOf(addressOf(holder->second)) = 0;
-    const roots::StoppedWorld stopped(world.threads, roots::thisThread.thread->stack.end - wordSize);
-    verifyMarks(world.heap, stopped);
+    verifyMarks(world.heap, [](FunctionRef<void(Range)>) {});
   };
   EXPECT_DEATH(inNewWorld(false, loseAMark), "held by the word at .*, at offset 8 in .* Pair");
 }

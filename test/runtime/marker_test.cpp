@@ -56,14 +56,20 @@ TEST_F(MarkerTest, ARootIsFoundAtEveryPositionAndUnderAnyTag) {
   }
 }
 
-TEST(MayPointInto, AcceptsBothEndsOfARangeAndNothingFarFromIt) {
-  constexpr Range range{0x7f00'8000'0000, 0x7f19'0000'0000};
-  const auto accepts = [&](Address word) {
-    const std::array<Address, 8> line{0, 0, 0, 0, 0, word};
-    return platform::mayPointInto(addressOf(line.data()), range);
-  };
-  EXPECT_TRUE(accepts(range.begin) && accepts(range.end - 1));
-  EXPECT_FALSE(accepts(range.end) || accepts(range.begin - 4 * gib) || accepts(0) || accepts(~Address{0}));
+TEST(Sieve, FindsBothEndsOfARangeAtEveryAlignmentAndNothingFarFromIt) {
+  constexpr Range range{0x7eff'8000'0000, 0x7f19'0000'0000};
+  for (std::size_t offset = 0; offset <= 120; ++offset) {
+    const auto finds = [&](Address word) {
+      alignas(platform::lineSize) std::array<char, 128> bytes{};
+      std::memcpy(&bytes[offset], &word, sizeof word);
+      bool found = false;
+      heap::Sieve(range).forEach({addressOf(bytes.data()), addressOf(bytes.data() + bytes.size())},
+                                 [&](Address at) { found = found || at == addressOf(&bytes[offset]); });
+      return found;
+    };
+    EXPECT_TRUE(finds(range.begin) && finds(range.end - 1)) << offset;
+    EXPECT_FALSE(finds(range.begin - 1024 * gib) || finds(0) || finds(~Address{0})) << offset;
+  }
 }
 
 TEST_F(MarkerTest, MarkersInParallelReachExactlyWhatOneDoes) {

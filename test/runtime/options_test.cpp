@@ -20,6 +20,12 @@ Reading read(const std::string& name, const char* value) {
   return {options, testing::internal::GetCapturedStderr()};
 }
 
+TEST(Options, ReclaimTakesEitherWordInAnyCase) {
+  EXPECT_TRUE(read("GLEANER_RECLAIM", " Freed\r\n").options.reclaimsOnlyFreed);
+  EXPECT_FALSE(read("GLEANER_RECLAIM", "ALL").options.reclaimsOnlyFreed);
+  EXPECT_NE(read("GLEANER_RECLAIM", "free").messages.find("expected all or freed"), std::string::npos);
+}
+
 TEST(Options, SizesAsPeopleTypeThem) {
   const std::initializer_list<std::pair<const char*, std::size_t>> sizes{{"512M", 512 * mib},
                                                                          {"512MB", 512 * mib},
@@ -39,7 +45,7 @@ TEST(Options, SizesAsPeopleTypeThem) {
                                                                          {"Unlimited", 0}};
   for (const auto& [text, bytes] : sizes) {
     const Reading reading = read("GLEANER_HEAP_LIMIT", text);
-    EXPECT_EQ(reading.options.heapLimit, bytes) << text;
+    EXPECT_EQ(reading.options.heapLimit.value_or(0), bytes) << text;
     EXPECT_EQ(reading.messages, "") << text;
   }
 }
@@ -47,7 +53,7 @@ TEST(Options, SizesAsPeopleTypeThem) {
 TEST(Options, SenselessSizesAreReportedByName) {
   for (const char* text : {"lots", "512", "-1G", "1,5G", "12X", "5MBs", "M", "nan", "inf", "1e30G", "1 2G", "%n%s"}) {
     const Reading reading = read("GLEANER_HEAP_LIMIT", text);
-    EXPECT_EQ(reading.options.heapLimit, 0U) << text;
+    EXPECT_EQ(reading.options.heapLimit, std::nullopt) << text;
     EXPECT_TRUE(reading.messages.starts_with(std::string("gleaner: ignoring GLEANER_HEAP_LIMIT=") + text + ": "))
         << text;
   }

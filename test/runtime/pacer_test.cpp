@@ -87,6 +87,19 @@ TEST(Pacer, CollectsBeforeTheLimitAndStillMakesProgressAtIt) {
   EXPECT_GE(simulation.plan.budget, mib);
 }
 
+TEST(Pacer, GivesUpOnlyAfterSeveralFullCollectionsThatFreeAlmostNothing) {
+  const auto collectionsUntilExhausted = [](std::size_t live, bool wasAskedFor) {
+    const Measurements measured{.full = true, .wasAskedFor = wasAskedFor, .liveBytes = live, .usedBytes = live};
+    Pacer pacer;
+    int count = 1;
+    while (count < 100 && !pacer.update(measured, {.growthPercent = 60, .heapLimit = 100 * mib}).isExhausted) ++count;
+    return count;
+  };
+  EXPECT_EQ(collectionsUntilExhausted(97 * mib, false), 4);
+  EXPECT_EQ(collectionsUntilExhausted(90 * mib, false), 100);
+  EXPECT_EQ(collectionsUntilExhausted(97 * mib, true), 100);
+}
+
 TEST(Pacer, LargeRootsAndManyThreadsMakeCollectionsRarer) {
   const auto budgetAfter = [](const Measurements& measured) { return Pacer().update(measured, usual).budget; };
   EXPECT_LT(budgetAfter({.full = true}), 4 * mib);

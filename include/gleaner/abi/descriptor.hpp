@@ -1,21 +1,23 @@
 // The descriptor: where the pointers of one allocated type are. The plugin writes it and the runtime reads it.
 //
-// It is one line of text, so that the same bytes serve as a symbol name on the way from the AST to the IR, as a
-// constant that needs no relocation, and as something that a person can read in a binary:
+// It is text, so that the same bytes serve as a symbol name on the way from the AST to the IR, as a constant that
+// needs no relocation, and as something that a person can read in a binary:
 //
-//     descriptor := flags ' ' size ' ' cookie ' ' steps ' ' type-name
-//     flags      := '-' | ('e' | 'v' | 'n')+                   see Flag
+//     descriptor := flags ' ' size ' ' cookie ' ' steps ' ' type-name (';' offset ':' field-name)*
+//     flags      := '-' | ('e' | 'v' | 'n' | 'm')+             see Flag
 //     steps      := '[' (step (' ' step)*)? ']'
 //     step       := 'p' offset ('x' count '+' stride)?         pointers
-//                 | 'u' offset ('x' count '+' stride)?         union words that may be pointers
-//                 | 'b' offset 'x' count                       bytes: each aligned word in them may be a pointer
+//                 | 'u' offset ('x' count '+' stride)?         words that may be pointers, as in a union
+//                 | 'b' offset 'x' count                       bytes: a pointer may lie anywhere in them
+//                 | 'n' offset 'x' count '#' key               numbers: bytes, if that place is widened (flows.hpp)
+//                 | 't' offset 'x' count '#' key               an object of that many bytes with a trace function
 //                 | 'r' offset 'x' count '+' stride steps      an array of structures
 //
-//     struct Shelf { Shelf* next; long id; struct { long key; Book *a, *b; } rows[100]; };
-//     e 2416 0 [p0 r16x100+24[p8x2+8]] Shelf
+//     struct Shelf { Shelf* next; long id; struct { int key; Book *a, *b; } rows[100]; };
+//     e 2416 0 [p0 n8x8#5f1c09aa r16x100+24[p8x2+8]] Shelf;0:next;8:id;16:rows
 //
-// Numbers are decimal, and all but the counts are in bytes. An allocation is `cookie` bytes that hold no pointer,
-// and then as many elements of `size` bytes as fit.
+// Keys are hexadecimal. Other numbers are decimal, and all but the counts of words and structures are in bytes. An
+// allocation is `cookie` bytes that hold no pointer, and then as many elements of `size` bytes as fit.
 #pragma once
 
 #include <charconv>
@@ -29,11 +31,31 @@ enum class Flag : char {
   endPointer = 'e',    // A pointer just past the last byte must keep the object, so the cell needs a spare byte.
   arrayOperator = 'v', // The program asked for operator new[].
   nothrow = 'n',       // Failure gives null.
+  malloc = 'm',        // It asked for malloc, so failure gives null and sets errno.
 };
 
-enum class StepKind : char { pointer = 'p', unionWord = 'u', bytes = 'b', repeat = 'r' };
+enum class StepKind : char {
+  pointer = 'p',
+  maybePointer = 'u',
+  bytes = 'b',
+  numbers = 'n',
+  traced = 't',
+  repeat = 'r'
+};
 
 inline constexpr std::uint64_t wordSize = 8;
+
+// A hash that stands for a field or a type in every translation unit.
+using Key = std::uint32_t;
+
+// A word or a run of bytes that a step names.
+struct Slot {
+  StepKind kind;
+  std::uint64_t offset, size;
+  Key key;
+
+  bool isAlwaysScanned() const { return kind != StepKind::numbers && kind != StepKind::traced; }
+};
 
 class Descriptor {
 public:
@@ -49,20 +71,32 @@ public:
   }
 
   bool has(Flag flag) const { return flags_.find(static_cast<char>(flag)) != std::string_view::npos; }
-  bool isPointerFree() const { return steps_.starts_with("[]"); }
   std::uint64_t size() const { return size_; }
   std::uint64_t cookie() const { return cookie_; }
 
-  // Calls visit(offset) for each word to scan in the first `count` elements, in bytes from the first element.
-  // An offset may come twice. Returns false if the steps are malformed or leave their element.
-  template <class Visit> bool forEachWord(std::uint64_t count, Visit visit) const {
-    Walk<Visit> walk{visit};
-    for (std::uint64_t index = 0; index < count; ++index) {
-      std::string_view text = steps_;
-      if (!walk.steps(text, index * size_, size_, 0)) return false;
-    }
-    walk.flushBytes();
+  // Calls visit(slot) for the first `count` elements, with offsets from the first. Slots may overlap. Returns false
+  // if the steps are malformed or leave their element.
+  template <class Visit> bool forEachSlot(std::uint64_t count, Visit visit) const {
+    for (std::uint64_t index = 0; index < count; ++index)
+      if (std::string_view text = steps_; !Walk<Visit>{visit, UINT64_MAX}.steps(text, index * size_, size_, 0))
+        return false;
     return true;
+  }
+
+  // The same for only the first slot of each step, which is quick for a type of any size.
+  template <class Visit> bool forEachStep(Visit visit) const {
+    std::string_view text = steps_;
+    return Walk<Visit>{visit, 1}.steps(text, 0, size_, 0);
+  }
+
+  std::string_view typeName() const { return names().substr(0, names().find(';')); }
+
+  // The name of the last field that begins at or before an offset in an element, or nothing.
+  std::string_view fieldAt(std::uint64_t offset) const {
+    std::string_view text = names().substr(typeName().size()), found;
+    for (std::uint64_t begin = 0; readAfter(text, ';', begin) && skip(text, ':') && begin <= offset;)
+      text.remove_prefix((found = text.substr(0, text.find(';'))).size());
+    return found;
   }
 
 private:
@@ -74,33 +108,24 @@ private:
     return true;
   }
 
-  static bool readAfter(std::string_view& text, char prefix, std::uint64_t& number) {
+  template <class Number> static bool readAfter(std::string_view& text, char prefix, Number& number) {
     if (!skip(text, prefix)) return false;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number, prefix == '#' ? 16 : 10);
     text = {end, text.end()};
     return error == std::errc{};
   }
 
+  std::string_view names() const {
+    auto ignore = [](const Slot&) {};
+    std::string_view text = steps_;
+    return Walk<decltype(ignore)>{ignore, 1}.steps(text, 0, size_, 0) && skip(text, ' ') ? text : "";
+  }
+
   template <class Visit> struct Walk {
     Visit& visit;
-    // Adjacent byte ranges are joined first, as a word may lie across two elements.
-    std::uint64_t bytesBegin = 0, bytesEnd = 0;
+    std::uint64_t mostRounds;
 
-    void flushBytes() {
-      for (std::uint64_t at = (bytesBegin + wordSize - 1) / wordSize * wordSize; at + wordSize <= bytesEnd;
-           at += wordSize)
-        visit(at);
-    }
-
-    void addBytes(std::uint64_t begin, std::uint64_t count) {
-      if (begin != bytesEnd) {
-        flushBytes();
-        bytesBegin = begin;
-      }
-      bytesEnd = begin + count;
-    }
-
-    bool steps(std::string_view& text, std::uint64_t origin, std::uint64_t room, int depth) {
+    bool steps(std::string_view& text, std::uint64_t origin, std::uint64_t room, int depth) const {
       if (depth > deepestNesting || !skip(text, '[')) return false;
       while (!skip(text, ']')) {
         skip(text, ' ');
@@ -109,30 +134,34 @@ private:
       return true;
     }
 
-    bool step(std::string_view& text, std::uint64_t origin, std::uint64_t room, int depth) {
+    bool step(std::string_view& text, std::uint64_t origin, std::uint64_t room, int depth) const {
       const auto kind = static_cast<StepKind>(text.front());
       std::uint64_t offset = 0, count = 1, stride = 1;
+      Key key = 0;
       if (!readAfter(text, text.front(), offset)) return false;
       if (text.starts_with('x') && !readAfter(text, 'x', count)) return false;
       if (text.starts_with('+') && !readAfter(text, '+', stride)) return false;
-      const std::uint64_t width = kind == StepKind::bytes || kind == StepKind::repeat ? stride : wordSize;
+      if (text.starts_with('#') && !readAfter(text, '#', key)) return false;
+      const std::uint64_t width = kind == StepKind::pointer || kind == StepKind::maybePointer ? wordSize : stride;
       if (count == 0 || stride == 0 || offset > room || width > room - offset) return false;
       if (count - 1 > (room - offset - width) / stride) return false;
 
+      const std::string_view body = text;
+      const std::uint64_t rounds = count < mostRounds ? count : mostRounds;
       switch (kind) {
       case StepKind::pointer:
-      case StepKind::unionWord:
-        for (std::uint64_t index = 0; index < count; ++index) visit(origin + offset + index * stride);
+      case StepKind::maybePointer:
+        for (std::uint64_t index = 0; index < rounds; ++index)
+          visit(Slot{kind, origin + offset + index * stride, wordSize, key});
         return true;
       case StepKind::bytes:
-        addBytes(origin + offset, count);
+      case StepKind::numbers:
+      case StepKind::traced:
+        visit(Slot{kind, origin + offset, count, key});
         return true;
       case StepKind::repeat:
-        const std::string_view body = text;
-        for (std::uint64_t index = 0; index < count; ++index) {
-          text = body;
-          if (!steps(text, origin + offset + index * stride, stride, depth + 1)) return false;
-        }
+        for (std::uint64_t index = 0; index < rounds; ++index)
+          if (text = body; !steps(text, origin + offset + index * stride, stride, depth + 1)) return false;
         return true;
       }
       return false;

@@ -6,7 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#define GLEANER_ABI(name) "gleaner_abi1_" name
+#include "flows.hpp"
+
+#define GLEANER_ABI(name) "gleaner_abi2_" name
 
 namespace gleaner::abi {
 
@@ -63,5 +65,39 @@ void* refill(Site* site) asm(GLEANER_ABI("refill"));
 
 // Stands in for libstdc++'s basic_string::_M_create, whose body the plugin sees only in some language modes.
 void* createString(Site* site, std::size_t& capacity, std::size_t oldCapacity) asm(GLEANER_ABI("create_string"));
+
+// Says which destructor or trace function a key stands for. Runs before the constructors of each translation unit.
+void defineFunction(Key key, void* function) asm(GLEANER_ABI("define_function"));
+
+// Follows the construction of `count` elements. The site's `t` steps name their parts that have finalizers.
+void armFinalizers(Site* site, void* first, std::size_t count) asm(GLEANER_ABI("arm_finalizers"));
+
+// Begins the destructor of a [[gc::finalize]] type, which returns at once if this gives false.
+bool beginDestruction(void* object, Key destructor) asm(GLEANER_ABI("begin_destruction"));
+
+// Makes the block that this points into manual, if there is one.
+void makeManual(const void* object) asm(GLEANER_ABI("make_manual"));
+
+// Zeroes the elements between two of libstdc++'s deque iterators.
+struct DequePosition {
+  char *element, *blockBegin, *blockEnd, **block;
+};
+void wipeDeque(const DequePosition* first, const DequePosition* last) asm(GLEANER_ABI("wipe_deque"));
+
+// Runs before the constructors of each translation unit.
+void addFlows(const Flow* flows, std::size_t count) asm(GLEANER_ABI("add_flows"));
+
+// Changes with each of those calls, and is never 0.
+extern std::atomic<std::uint32_t> flowVersion asm(GLEANER_ABI("flow_version"));
+
+// One for each conversion of a pointer to a number. The code there calls `expose` unless `quietIn` is the version.
+struct Exposure {
+  std::atomic<std::uint32_t> quietIn, hidingIn; // 0 until the runtime has decided.
+  Key key;
+};
+
+// Makes `object` manual if the conversion hides it, unless `other` points into the same block.
+[[clang::preserve_most]] void expose(Exposure* exposure, const void* object,
+                                     const void* other) asm(GLEANER_ABI("expose"));
 
 } // namespace gleaner::abi

@@ -35,7 +35,7 @@ constinit std::atomic<SignalHandler> glibcHandler = nullptr;
 // Whether the thread takes one of the program's signals as soon as this handler returns.
 bool hasOtherSignal(const ucontext_t& context) {
   std::uint64_t pending = 0, blocked = 0;
-  syscall(SYS_rt_sigpending, &pending, sizeof pending);
+  systemCall(SYS_rt_sigpending, &pending, sizeof pending);
   std::memcpy(&blocked, &context.uc_sigmask, sizeof blocked);
   constexpr std::uint64_t ours = std::uint64_t{1} << (interruptSignal - 1);
   return (pending & ~blocked & ~ours) != 0;
@@ -49,7 +49,8 @@ void onSignal(int number, siginfo_t* info, void* context) {
   }
   ourHandler.load()();
   const auto& interrupted = *static_cast<const ucontext_t*>(context);
-  if (isReturningError(interrupted, EINTR) && !hasOtherSignal(interrupted)) callWasCutShort = true;
+  const std::optional<long> result = resultOfSystemCall(interrupted);
+  if (result && (*result == -EINTR || *result > 0)) callWasCutShort = !hasOtherSignal(interrupted);
 }
 
 } // namespace
@@ -59,15 +60,26 @@ constinit thread_local Relaxed<bool> callWasCutShort;
 void installInterruptHandler(void (*handler)()) {
   ourHandler = handler;
   KernelAction current{};
-  syscall(SYS_rt_sigaction, interruptSignal, nullptr, &current, sizeof current.mask);
+  systemCall(SYS_rt_sigaction, interruptSignal, nullptr, &current, sizeof current.mask);
   if (current.handler == onSignal) return;
   // glibc installs its handler once, before the process's second thread starts. Ours inherits its way of returning.
   if (!current.restorer) fatal("cannot stop a thread that the C library did not start");
   glibcHandler = current.handler;
   const KernelAction ours{onSignal, current.flags & ~static_cast<unsigned long>(SA_ONSTACK), current.restorer,
                           ~std::uint64_t{0}};
-  if (syscall(SYS_rt_sigaction, interruptSignal, &ours, nullptr, sizeof ours.mask) != 0)
+  if (systemCall(SYS_rt_sigaction, interruptSignal, &ours, nullptr, sizeof ours.mask) != 0)
     fatal("cannot install the handler that stops threads (errno %d)", errno);
+}
+
+BlockedSignals::BlockedSignals() {
+  const std::uint64_t all = ~std::uint64_t{0};
+  if (systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before_, sizeof all) != 0)
+    fatal("cannot block signals (errno %d)", errno);
+}
+
+BlockedSignals::~BlockedSignals() {
+  if (systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &before_, nullptr, sizeof before_) != 0)
+    fatal("cannot unblock signals (errno %d)", errno);
 }
 
 Delivery interrupt(pid_t thread) {
@@ -76,7 +88,7 @@ Delivery interrupt(pid_t thread) {
   info.si_signo = interruptSignal;
   info.si_code = SI_QUEUE;
   info.si_value.sival_ptr = &ourHandler;
-  if (syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, interruptSignal, &info) == 0) return Delivery::sent;
+  if (systemCall(SYS_rt_tgsigqueueinfo, getpid(), thread, interruptSignal, &info) == 0) return Delivery::sent;
   if (errno == ESRCH) return Delivery::threadEnded;
   if (errno == EAGAIN) return Delivery::tryAgain;
   fatal("cannot signal thread %d to stop it (errno %d)", thread, errno);

@@ -8,20 +8,23 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <span>
+
+#include "platform/cpu.hpp"
 
 namespace gleaner::platform {
 namespace {
 
 constexpr int madviseCollapse = 25; // Linux 6.1; glibc 2.36 has no name for it.
 
-Address addressOrZero(const void* result) { return result == MAP_FAILED ? 0 : addressOf(result); }
+Address addressOrZero(long result) { return result == -1 ? 0 : result; }
 
-Address map(std::size_t size, int protection, int flags) {
-  return addressOrZero(mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0));
+Address map(std::size_t size, int protection, int flags, Address at = 0) {
+  return addressOrZero(systemCall(SYS_mmap, at, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0));
 }
 
-bool advise(Range range, int advice) { return madvise(pointerTo(range.begin), range.size(), advice) == 0; }
+bool advise(Range range, int advice) { return systemCall(SYS_madvise, range.begin, range.size(), advice) == 0; }
 
 // Reads the "begin-end " that opens each line of /proc/self/maps, one character at a time.
 class MapsParser {
@@ -55,7 +58,7 @@ Address reserve(std::size_t size) {
   return begin;
 }
 
-bool commit(Range range) { return mprotect(pointerTo(range.begin), range.size(), PROT_READ | PROT_WRITE) == 0; }
+bool commit(Range range) { return systemCall(SYS_mprotect, range.begin, range.size(), PROT_READ | PROT_WRITE) == 0; }
 
 Address mapZeroes(std::size_t size) {
   const Address begin = map(size, PROT_READ | PROT_WRITE, MAP_NORESERVE);
@@ -64,12 +67,14 @@ Address mapZeroes(std::size_t size) {
   return begin;
 }
 
+bool replaceWithZeroes(Range range) { return map(range.size(), PROT_READ | PROT_WRITE, MAP_FIXED, range.begin) != 0; }
+
 Address remap(Range range, std::size_t size) {
-  return addressOrZero(mremap(pointerTo(range.begin), range.size(), size, MREMAP_MAYMOVE));
+  return addressOrZero(systemCall(SYS_mremap, range.begin, range.size(), size, MREMAP_MAYMOVE));
 }
 
 void unmap(Range range) {
-  if (!range.empty()) munmap(pointerTo(range.begin), range.size());
+  if (!range.empty()) systemCall(SYS_munmap, range.begin, range.size());
 }
 
 bool discard(Range range) { return advise(range, MADV_DONTNEED); }
@@ -88,17 +93,47 @@ std::size_t addressSpaceLimit() {
   return limit.rlim_cur;
 }
 
-// Raw system calls, because the C library's open, read and close are cancellation points.
+// The kernel copies the new signal mask before it checks what to do with it (kernel/signal.c), and that is nonsense.
+bool isReadable(Address address) {
+  constexpr int noSuchOperation = -1;
+  systemCall(SYS_rt_sigprocmask, noSuchOperation, roundDown(address, wordSize), nullptr, wordSize);
+  return errno != EFAULT;
+}
+
+void forEachReadablePage(Range range, FunctionRef<void(Range)> visit) {
+  for (Address page = roundDown(range.begin, pageSize); page < range.end; page += pageSize)
+    if (isReadable(page)) visit(range.within({page, page + pageSize}));
+}
+
+// With MS_ASYNC, msync does nothing but fail with ENOMEM if part of its range is not mapped.
+Range mappedEndOf(Range range) {
+  const Range pages = pagesAround(range);
+  const auto hasHoleFrom = [&](std::size_t page) {
+    return systemCall(SYS_msync, page * pageSize, pages.end - page * pageSize, MS_ASYNC) != 0 && errno == ENOMEM;
+  };
+  Range unknown{pages.begin / pageSize, pages.end / pageSize};
+  for (std::size_t page = unknown.begin; !unknown.empty(); page = unknown.begin + unknown.size() / 2)
+    hasHoleFrom(page) ? unknown.begin = page + 1 : unknown.end = page;
+  return range.within({unknown.begin * pageSize, range.end});
+}
+
+Range programBreak() {
+  static constinit Address first = 0;
+  const Address now = addressOf(sbrk(0));
+  if (!first) first = now;
+  return {first, now};
+}
+
 std::optional<Range> mappingAround(Address address) {
-  const long file = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+  const long file = systemCall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
   if (file < 0) return {};
   std::optional<Range> found;
   MapsParser parser;
   std::array<char, kib> buffer{};
-  for (long size = 0; !found && (size = syscall(SYS_read, file, buffer.data(), buffer.size())) > 0;)
+  for (long size = 0; !found && (size = systemCall(SYS_read, file, buffer.data(), buffer.size())) > 0;)
     for (const char character : std::span(buffer).first(size))
       if (const auto mapping = parser.feed(character); mapping && mapping->contains(address)) found = mapping;
-  syscall(SYS_close, file);
+  systemCall(SYS_close, file);
   return found;
 }
 

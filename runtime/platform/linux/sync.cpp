@@ -2,12 +2,12 @@
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <climits>
 #include <ctime>
 
+#include "base/report.hpp"
 #include "base/saved_errno.hpp"
 #include "platform/cpu.hpp"
 
@@ -19,11 +19,13 @@ void sleepWhile(std::atomic<std::uint32_t>& word, std::uint32_t value, Time dead
   const SavedErrno saved;
   const Duration sinceBoot = deadline.time_since_epoch();
   const timespec until{sinceBoot / 1s, sinceBoot % 1s / 1ns};
-  syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, value, deadline == never ? nullptr : &until, nullptr,
-          FUTEX_BITSET_MATCH_ANY);
+  systemCall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, value, deadline == never ? nullptr : &until, nullptr,
+             FUTEX_BITSET_MATCH_ANY);
 }
 
-void wake(std::atomic<std::uint32_t>& word, int count) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, count); }
+void wake(std::atomic<std::uint32_t>& word, int count) {
+  if (systemCall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, count) < 0) fatal("cannot wake a thread (errno %d)", errno);
+}
 
 } // namespace
 

@@ -3,7 +3,6 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <sys/auxv.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -42,21 +41,22 @@ std::size_t processorCount() {
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
 }
 
-Duration threadCpuTime() {
+Duration threadCpuTime(pid_t thread) {
   timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  // What pthread_getcpuclockid gives, which needs a pthread_t that is still valid.
+  clock_gettime(static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3 | 6), &time);
   return time.tv_sec * 1s + time.tv_nsec * 1ns;
 }
 
 pid_t processId() { return getpid(); }
 pid_t threadId() { return gettid(); }
 
-bool startHelperThread(void* (*run)(void*), void* argument) {
+bool startHelperThread(void* (*run)(void*), void* argument, std::size_t stackSize) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
   // The program's thread-local variables come out of this size.
-  pthread_attr_setstacksize(&attributes, 256 * kib + storageSize);
+  pthread_attr_setstacksize(&attributes, stackSize + storageSize);
   sigset_t all;
   sigfillset(&all);
   pthread_t thread{};
@@ -71,13 +71,10 @@ Range threadLocalStorage(Address threadPointer) {
 }
 
 Range mainStack() {
-  // The kernel puts AT_RANDOM's bytes above the arrays of arguments and variables, and maps nothing else within the
-  // stack's limit below them.
+  // The kernel puts AT_RANDOM's bytes above the arrays of arguments and variables. It maps nothing else within
+  // 128 MB below them, whatever the stack's limit (arch/x86/mm/mmap.c).
   const Address top = roundDown(getauxval(AT_RANDOM), wordSize);
-  rlimit limit{};
-  getrlimit(RLIMIT_STACK, &limit);
-  constexpr std::size_t leastGapBelowStack = 128 * mib;
-  return {top - std::min<std::size_t>(limit.rlim_cur, leastGapBelowStack), top};
+  return {top - 128 * mib, top};
 }
 
 void handleForks(ForkHandlers handlers) {

@@ -1,5 +1,5 @@
-// userfaultfd's asynchronous write protection, read through the PAGEMAP_SCAN ioctl. Both are described in the kernel's
-// Documentation/admin-guide/mm. Debian 12's headers predate them.
+// userfaultfd's asynchronous write protection, as the kernel's Documentation/admin-guide/mm/userfaultfd.rst describes
+// it. Debian 12's headers predate it.
 #include "platform/write_tracker.hpp"
 
 #include <fcntl.h>
@@ -8,63 +8,23 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
-#include <array>
-#include <span>
+#include "platform/cpu.hpp"
+#include "platform/pagemap.hpp"
 
 namespace gleaner::platform {
 namespace {
 
 constexpr std::uint64_t featureUnpopulated = 1 << 13, featureAsynchronous = 1 << 15;
-constexpr std::uint64_t pageIsWritten = 1 << 1, pageIsPresent = 1 << 3, pageIsSwapped = 1 << 4;
-constexpr std::uint64_t protectMatching = 1 << 0, failIfUntracked = 1 << 1;
-
-struct Region {
-  std::uint64_t begin, end, categories;
-};
-
-struct ScanRequest {
-  std::uint64_t size = sizeof(ScanRequest);
-  std::uint64_t flags = protectMatching | failIfUntracked;
-  std::uint64_t begin = 0, end = 0, walkEnd = 0;
-  Region* regions = nullptr;
-  std::uint64_t regionCount = 0, mostPages = 0, invertedCategories = 0;
-  std::uint64_t allOf = pageIsWritten;
-  std::uint64_t anyOf = 0;
-  std::uint64_t returned = pageIsWritten;
-};
-static_assert(sizeof(ScanRequest) == 96);
-
-constexpr unsigned long pagemapScan = _IOWR('f', 16, ScanRequest);
-
-// The kernel's walk is several times as fast with no `anyOf`.
-bool scan(int pagemap, Range range, std::uint64_t anyOf, FunctionRef<void(Range)> visit) {
-  std::array<Region, 128> regions{};
-  while (!range.empty()) {
-    ScanRequest request{.begin = range.begin,
-                        .end = range.end,
-                        .regions = regions.data(),
-                        .regionCount = regions.size(),
-                        .anyOf = anyOf};
-    const int count = ioctl(pagemap, pagemapScan, &request);
-    if (count < 0) return false;
-    for (const Region& region : std::span(regions).first(count)) visit({region.begin, region.end});
-    if (static_cast<std::size_t>(count) < regions.size()) break;
-    range.begin = regions.back().end; // Some kernels set walkEnd wrongly.
-  }
-  return true;
-}
 
 } // namespace
 
-// Raw system calls, because the C library's open and close are cancellation points.
 bool WriteTracker::File::adopt(long number) {
   if (number < 0) return false;
   // Out of the way of the numbers that the program expects open() to give it.
   constexpr int highNumber = 250;
   const int moved = fcntl(static_cast<int>(number), F_DUPFD_CLOEXEC, highNumber);
-  syscall(SYS_close, number);
+  systemCall(SYS_close, number);
   struct stat status{};
   if (fstat(moved, &status) != 0) return false;
   number_ = moved;
@@ -80,7 +40,7 @@ int WriteTracker::File::numberIfOurs() const {
 }
 
 void WriteTracker::File::close() {
-  if (numberIfOurs() >= 0) syscall(SYS_close, number_);
+  if (numberIfOurs() >= 0) systemCall(SYS_close, number_);
   number_ = -1;
 }
 
@@ -90,10 +50,10 @@ bool WriteTracker::start(Range range) {
 
   uffdio_api api{.api = UFFD_API, .features = featureUnpopulated | featureAsynchronous, .ioctls = 0};
   uffdio_register registration{.range = {range.begin, range.size()}, .mode = UFFDIO_REGISTER_MODE_WP, .ioctls = 0};
-  const bool started = faults_.adopt(syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY)) &&
+  const bool started = faults_.adopt(systemCall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY)) &&
                        ioctl(faults_.numberIfOurs(), UFFDIO_API, &api) == 0 &&
                        ioctl(faults_.numberIfOurs(), UFFDIO_REGISTER, &registration) == 0 &&
-                       pagemap_.adopt(syscall(SYS_openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC)) &&
+                       pagemap_.adopt(openPagemap()) &&
                        // Before Linux 6.9, closing the last descriptor left stale protection bits behind.
                        setProtection(range, 0);
   if (!started) stop();
@@ -115,11 +75,12 @@ bool WriteTracker::protect(Range range) const { return setProtection(range, UFFD
 void WriteTracker::unprotect(Range range) const { setProtection(range, 0); }
 
 bool WriteTracker::protectPresent(Range range) const {
-  return scan(pagemap_.numberIfOurs(), range, pageIsPresent | pageIsSwapped, [](Range) {});
+  return scanPages(pagemap_.numberIfOurs(), range, {true, PageQuery::written, PageQuery::touched}, [](Range) {});
 }
 
 bool WriteTracker::takeWritten(Range range, FunctionRef<void(Range)> visit) const {
-  return scan(pagemap_.numberIfOurs(), range, 0, visit);
+  // The kernel's walk is several times as fast with no `anyOf`.
+  return scanPages(pagemap_.numberIfOurs(), range, {true, PageQuery::written, 0}, visit);
 }
 
 } // namespace gleaner::platform

@@ -2,7 +2,7 @@
 
 #include <emmintrin.h>
 
-#include <array>
+#include <cerrno>
 
 namespace gleaner::platform {
 
@@ -23,10 +23,61 @@ namespace gleaner::platform {
   asm volatile("" : : "r"(saved.data()) : "memory"); // Keeps the frame until `body` returns.
 }
 
+namespace {
+
+// The frame pointer lets debuggers and the unwinder find the way back to the first stack.
+[[gnu::naked]] void callOnStack(void*, void (*)(void*), Address) {
+  asm("push %rbp\n\t"
+      ".cfi_def_cfa_offset 16\n\t"
+      ".cfi_offset %rbp, -16\n\t"
+      "mov %rsp, %rbp\n\t"
+      ".cfi_def_cfa_register %rbp\n\t"
+      "mov %rdx, %rsp\n\t"
+      "call *%rsi\n\t"
+      "leave\n\t"
+      ".cfi_def_cfa %rsp, 8\n\t"
+      "ret");
+}
+
+// glibc's memcpy uses these 16, and little else ever overwrites them.
+[[gnu::noinline, gnu::target("avx512vl")]] void wipeUpperVectorRegisters() {
+  asm volatile(".irp n, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31\n\t"
+               "vpxord %xmm\\n, %xmm\\n, %xmm\\n\n\t"
+               ".endr");
+}
+
+} // namespace
+
+void runOnStack(Address top, FunctionRef<void()> body) {
+  callOnStack(&body, [](void* callable) { (*static_cast<FunctionRef<void()>*>(callable))(); }, top);
+}
+
+[[gnu::noinline, gnu::zero_call_used_regs("all")]] void wipeDeadStack() {
+  const std::array<char, 8 * kib> zeroes{};
+  asm volatile("" : : "r"(zeroes.data()) : "memory");
+  if (__builtin_cpu_supports("avx512vl")) wipeUpperVectorRegisters();
+}
+
+long systemCallWith(long number, const std::array<long, 6>& arguments) {
+  asm volatile("mov %4, %%r10\n\t"
+               "mov %5, %%r8\n\t"
+               "mov %6, %%r9\n\t"
+               "syscall"
+               : "+a"(number)
+               : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "m"(arguments[3]), "m"(arguments[4]),
+                 "m"(arguments[5])
+               : "r8", "r9", "r10", "r11", "rcx", "memory");
+  constexpr long lastError = 4095;
+  if (number >= 0 || number < -lastError) return number;
+  errno = static_cast<int>(-number);
+  return -1;
+}
+
 // The syscall instruction leaves its return address in rcx.
-bool isReturningError(const ucontext_t& context, int error) {
+std::optional<long> resultOfSystemCall(const ucontext_t& context) {
   const auto& registers = context.uc_mcontext.gregs;
-  return registers[REG_RAX] == -error && registers[REG_RCX] == registers[REG_RIP];
+  if (registers[REG_RCX] != registers[REG_RIP]) return {};
+  return registers[REG_RAX];
 }
 
 void relaxWhileSpinning() { _mm_pause(); }

@@ -1,5 +1,5 @@
 // Built without the plugin.
-#include <cstddef>
+#include <cstdlib>
 
 namespace {
 void* globals[1000];
@@ -10,5 +10,6 @@ extern "C" {
 void** globalSlots() { return globals; }
 void** threadLocalSlots() { return threadLocals; }
 void** newSlots(std::size_t count) { return new void*[count]; }
+void** mallocSlots(std::size_t count) { return static_cast<void**>(std::malloc(count * sizeof(void*))); }
 void deleteSlots(void** slots) { delete[] slots; }
 }

@@ -1,0 +1,173 @@
+#include "analysis/reinterpretation.hpp"
+
+#include "analysis/library_rules.hpp"
+#include "analysis/statements.hpp"
+#include "clang/AST/ExprCXX.h"
+
+namespace gleaner::analysis {
+
+using namespace clang;
+
+namespace {
+
+bool beginsWith(const ASTContext& context, QualType whole, QualType part) {
+  while (!context.hasSameUnqualifiedType(context.getBaseElementType(whole), context.getBaseElementType(part))) {
+    const RecordDecl* record = context.getBaseElementType(whole)->getAsRecordDecl();
+    if (!record || !record->isCompleteDefinition() || record->field_empty()) return false;
+    if (context.getFieldOffset(*record->field_begin()) != 0) return false;
+    whole = record->field_begin()->getType();
+  }
+  return true;
+}
+
+bool isObjectPointer(QualType type) { return type->isPointerType() && !type->isFunctionPointerType(); }
+
+QualType pointeeOf(const Expr* pointer) { return withoutCasts(pointer)->getType()->getPointeeType(); }
+
+} // namespace
+
+SmallVector<Place> Reinterpretation::placesIn(const Expr* object) {
+  if (isWideNumber(context_, object->getType())) return {values_.placeOf(object)};
+  SmallVector<Place> places = places_.wideNumbersIn(object->getType());
+  places.push_back(places_.memoryOf(object->getType()));
+  return places;
+}
+
+SmallVector<Place> Reinterpretation::placesAt(const Expr* pointer) {
+  const QualType type = pointeeOf(pointer);
+  if (isWideNumber(context_, type)) return {values_.pointee(withoutCasts(pointer))};
+  SmallVector<Place> places = places_.wideNumbersIn(type);
+  places.push_back(places_.memoryOf(type));
+  return places;
+}
+
+// The bytes of `source` are read as an object of `type`.
+void Reinterpretation::read(QualType type, QualType sourceType, ArrayRef<Place> source) {
+  if (sourceType->isPointerType() || beginsWith(context_, sourceType, type)) return;
+  for (const Place place : source)
+    if (isObjectPointer(type))
+      graph_.addFact(Kind::converted, place, places_.viewOf(type->getPointeeType()));
+    else if (places_.viewOf(type))
+      graph_.addFact(Kind::overlaid, place);
+    else
+      for (const Place number : places_.wideNumbersIn(type)) graph_.add(Kind::copy, number, place);
+}
+
+// What `pointer` points to is used as an object of `type`.
+void Reinterpretation::view(QualType type, const Expr* pointer) {
+  const Expr* inner = withoutCasts(pointer);
+  if (!isObjectPointer(inner->getType()) || type->isVoidType() || isByte(type)) return;
+  if (!isUntypedPointer(inner->getType())) {
+    // An address that is read through at once stands for its own variable.
+    if (values_.isSpent(inner) && isWideNumber(context_, type)) return;
+    const SmallVector<Place> source = placesAt(inner);
+    read(type, pointeeOf(inner), source);
+    if (isWideNumber(context_, type) && !pointeeOf(inner)->isPointerType())
+      graph_.add(Kind::copy, source.back(), places_.elements(type));
+  } else if (const abi::Key key = places_.viewOf(type)) {
+    graph_.addFact(Kind::viewed, values_.valueOf(inner), key);
+  } else if (const SmallVector<Place> numbers = places_.wideNumbersIn(type); !numbers.empty()) {
+    const Place address = values_.valueOf(inner);
+    for (const Place number : numbers) graph_.add(Kind::contents, number, address);
+  }
+}
+
+void Reinterpretation::visitCopy(const Expr* destination, const Expr* source) {
+  const QualType to = pointeeOf(destination), from = pointeeOf(source);
+  if (to.isNull() || from.isNull() || context_.hasSameUnqualifiedType(to, from)) return;
+  const bool isToBytes = to->isVoidType() || isByte(to), isFromBytes = from->isVoidType() || isByte(from);
+  if (isToBytes && isFromBytes) return;
+  if (isToBytes || isFromBytes) {
+    const Expr *typed = isToBytes ? source : destination, *untyped = withoutCasts(isToBytes ? destination : source);
+    if (places_.viewOf(pointeeOf(typed))) {
+      view(pointeeOf(typed), untyped);
+      if (isFromBytes && isObjectPointer(to)) read(to, from, Places::bytes());
+      return;
+    }
+    const Place address = values_.valueOf(untyped);
+    for (const Place place : placesAt(typed)) {
+      graph_.add(Kind::contents, place, address);
+      isToBytes ? graph_.add(Kind::copy, Places::bytes(), place) : graph_.add(Kind::copy, place, Places::bytes());
+    }
+  } else if (places_.viewOf(to)) {
+    read(to, from, placesAt(source));
+  } else {
+    const SmallVector<Place> origins = from->isPointerType() ? SmallVector<Place>() : placesAt(source);
+    for (const Place place : placesAt(destination)) {
+      values_.flowOfExposure(Kind::copy, place, source);
+      for (const Place origin : origins) graph_.add(Kind::copy, place, origin);
+    }
+  }
+}
+
+// A local union is there to convert. Any other is most likely a variant, whose numbers are only copied in and out.
+void Reinterpretation::visitUnionMember(const MemberExpr& member) {
+  const auto* field = dyn_cast<FieldDecl>(member.getMemberDecl());
+  if (!field || !field->getParent()->isUnion() || isInLibrary(*field)) return;
+  const auto* name = dyn_cast<DeclRefExpr>(member.getBase()->IgnoreParens());
+  const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  const bool converts = variable && variable->hasLocalStorage() && !variable->getType()->isReferenceType();
+  if (!unions_.insert({field->getParent(), converts}).second) return;
+  const QualType type = member.getBase()->getType();
+  const QualType whole = member.isArrow() ? type->getPointeeType() : type;
+  const bool hasPointer = places_.holdsPointers(whole);
+  Place previous;
+  for (const Place place : places_.wideNumbersIn(whole)) {
+    if (hasPointer) graph_.addFact(converts ? Kind::converted : Kind::overlaid, place);
+    if (place) values_.join(place, std::exchange(previous, place));
+  }
+}
+
+// An integer that is added to an object's own address, or to one that then gets a type, may lead to another object.
+void Reinterpretation::visitSum(const Expr* expression, bool isRetyped) {
+  const auto* sum = dyn_cast<BinaryOperator>(withoutCasts(expression));
+  if (!sum || !sum->isAdditiveOp() || !sum->getType()->isPointerType()) return;
+  const Expr *base = sum->getLHS(), *offset = sum->getRHS();
+  if (!base->getType()->isPointerType()) std::swap(base, offset);
+  base = withoutCasts(base);
+  if (isRetyped || isa<CXXThisExpr>(base) || ValueFlows::addressed(base))
+    graph_.addFact(Kind::added, values_.valueOf(offset));
+}
+
+void Reinterpretation::visitCast(const CastExpr& conversion, bool isInLibrary) {
+  const QualType type = conversion.getType();
+  const Expr* operand = conversion.getSubExpr();
+  if (conversion.getCastKind() == CK_IntegralToPointer && isObjectPointer(type)) {
+    graph_.addFact(Kind::converted, values_.valueOf(operand), places_.viewOf(type->getPointeeType()));
+  } else if (isInLibrary) {
+    return;
+  } else if (conversion.getCastKind() == CK_LValueBitCast || conversion.getCastKind() == CK_LValueToRValueBitCast) {
+    if (!type->isScalarType() || isObjectPointer(type)) read(type, operand->getType(), placesIn(operand));
+  } else if (conversion.getCastKind() == CK_BitCast && type->isPointerType()) {
+    view(type->getPointeeType(), operand);
+    visitSum(operand, !isByte(type->getPointeeType()));
+    // A pointer's own bytes are about to be filled from a stream or a string.
+    if (const QualType source = pointeeOf(operand);
+        isByte(type->getPointeeType()) && !type->getPointeeType().isConstQualified() && !source.isNull() &&
+        isObjectPointer(source) && ValueFlows::addressed(withoutCasts(operand)))
+      graph_.addFact(Kind::overlaid, Places::text());
+  }
+}
+
+void Reinterpretation::visit(const Stmt& statement, bool isInLibrary) {
+  if (const auto* conversion = dyn_cast<CastExpr>(&statement)) return visitCast(*conversion, isInLibrary);
+  if (isInLibrary) return;
+  if (const auto* member = dyn_cast<MemberExpr>(&statement)) return visitUnionMember(*member);
+  if (const auto* sum = dyn_cast<BinaryOperator>(&statement)) return visitSum(sum, false);
+  if (const auto* creation = dyn_cast<CXXNewExpr>(&statement); creation && creation->getOperatorNew()) {
+    const FunctionDecl& operatorNew = *creation->getOperatorNew();
+    if (operatorNew.isReservedGlobalPlacementOperator())
+      view(creation->getAllocatedType(), creation->getPlacementArg(0));
+    else if (!operatorNew.isReplaceableGlobalAllocationFunction())
+      graph_.addFact(Kind::viewed, places_.result(places_.direct(operatorNew), context_.VoidPtrTy),
+                     abi::Fate::manyViews);
+  }
+  const auto* call = dyn_cast<CallExpr>(&statement);
+  const FunctionDecl* function = call ? call->getDirectCallee() : nullptr;
+  if (!function) return;
+  if (copiesBytes(*function) && call->getNumArgs() >= 3) visitCopy(call->getArg(0), call->getArg(1));
+  if (isBitCast(*function) && (!call->getType()->isScalarType() || isObjectPointer(call->getType())))
+    read(call->getType(), call->getArg(0)->getType(), placesIn(call->getArg(0)));
+}
+
+} // namespace gleaner::analysis

@@ -1,0 +1,35 @@
+// Finds where a program takes a number, or memory of one type, for a pointer or for another type.
+#pragma once
+
+#include "analysis/value_flows.hpp"
+
+namespace gleaner::analysis {
+
+class Reinterpretation {
+public:
+  Reinterpretation(clang::ASTContext& context, Places& places, ValueFlows& values, model::FlowGraph& graph)
+      : context_(context), places_(places), values_(values), graph_(graph) {}
+
+  // The standard library's casts of pointers only undo its own.
+  void visit(const clang::Stmt& statement, bool isInLibrary);
+
+private:
+  using Kind = model::FlowGraph::Kind;
+
+  void visitCast(const clang::CastExpr& conversion, bool isInLibrary);
+  void visitUnionMember(const clang::MemberExpr& member);
+  void visitCopy(const clang::Expr* destination, const clang::Expr* source);
+  void visitSum(const clang::Expr* expression, bool isRetyped);
+  void view(clang::QualType type, const clang::Expr* pointer);
+  void read(clang::QualType type, clang::QualType sourceType, llvm::ArrayRef<Place> source);
+  llvm::SmallVector<Place> placesAt(const clang::Expr* pointer);
+  llvm::SmallVector<Place> placesIn(const clang::Expr* object);
+
+  clang::ASTContext& context_;
+  Places& places_;
+  ValueFlows& values_;
+  model::FlowGraph& graph_;
+  llvm::DenseSet<std::pair<const clang::RecordDecl*, unsigned>> unions_;
+};
+
+} // namespace gleaner::analysis

@@ -1,0 +1,22 @@
+// Walks the code in declarations.
+#pragma once
+
+#include "clang/AST/Expr.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace gleaner::analysis {
+
+// Visits the function definitions and variables in a declaration and all that it contains, apart from templates.
+void forEachDefinition(clang::Decl& decl, llvm::function_ref<void(clang::ValueDecl&)> visit);
+
+// Visits the place where each evaluated statement of a definition is kept, parents first. The visitor may put a note
+// there, or around a child. A lambda's body is a definition of its own.
+void forEachStatement(clang::ValueDecl& definition, llvm::function_ref<void(clang::Stmt*& slot)> visit);
+
+// The statement itself, or what it stands for if it is a default argument, a default initialiser or a note.
+clang::Stmt* unwrapped(clang::Stmt* statement);
+
+// The same, and also without parentheses and casts that do not change the representation.
+const clang::Expr* withoutCasts(const clang::Expr* expression);
+
+} // namespace gleaner::analysis

@@ -1,0 +1,54 @@
+// Finds the flows of a whole translation unit: of what it must emit, and of all that this uses.
+#pragma once
+
+#include "analysis/reinterpretation.hpp"
+#include "llvm/ADT/MapVector.h"
+
+namespace gleaner::analysis {
+
+class UnitFlows {
+public:
+  UnitFlows(clang::ASTContext& context, Keys& keys, TypeLayouts& layouts)
+      : places_(context, keys, layouts, graph_), values_(context, places_, graph_),
+        reinterpretation_(context, places_, values_, graph_) {}
+
+  // Call at the end of the unit, when every template has been instantiated.
+  std::vector<abi::Flow> find(llvm::ArrayRef<clang::ValueDecl*> emitted);
+
+  // For diagnostics: where each key is, or what it stands for.
+  struct Exposure {
+    abi::Key key;
+    clang::SourceLocation location;
+  };
+  std::vector<Exposure> exposures;
+  llvm::MapVector<std::uint64_t, const clang::CallExpr*> importedResults;
+
+private:
+  using Kind = model::FlowGraph::Kind;
+
+  void use(const clang::ValueDecl* decl);
+  void useRecord(clang::QualType type);
+  void analyse(clang::ValueDecl& definition);
+  void analyseFunction(const clang::FunctionDecl& function);
+  void visit(const clang::Stmt& statement, const clang::ValueDecl& definition);
+  void visitNotes(const clang::Stmt* statement);
+  void visitCall(const clang::CallExpr& call);
+  void visitArguments(Callee callee, const clang::FunctionProtoType* type,
+                      llvm::ArrayRef<const clang::Expr*> arguments);
+  void visitConstruction(const clang::Stmt& statement, const clang::ValueDecl& definition);
+  void visitAggregate(clang::QualType type, const clang::FieldDecl* unionField, llvm::ArrayRef<clang::Expr*> values);
+  void visitLambda(const clang::LambdaExpr& lambda);
+  void visitAtomic(const clang::Expr* object, llvm::ArrayRef<const clang::Expr*> operands);
+  void initialise(const clang::ValueDecl& decl, const clang::Expr* value);
+  void link(Callee caller, const clang::FunctionDecl& function);
+
+  model::FlowGraph graph_;
+  Places places_;
+  ValueFlows values_;
+  Reinterpretation reinterpretation_;
+  llvm::DenseSet<const clang::Decl*> used_;
+  llvm::DenseSet<const clang::Expr*> directCallees_;
+  std::vector<clang::ValueDecl*> pending_;
+};
+
+} // namespace gleaner::analysis

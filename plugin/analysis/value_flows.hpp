@@ -1,0 +1,66 @@
+// Follows an expression back to the places that its value comes from.
+#pragma once
+
+#include "analysis/places.hpp"
+#include "clang/AST/Expr.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace gleaner::analysis {
+
+class ValueFlows {
+public:
+  using Kind = model::FlowGraph::Kind;
+
+  ValueFlows(clang::ASTContext& context, Places& places, model::FlowGraph& graph)
+      : context_(context), places_(places), graph_(graph) {}
+
+  // `to` gets the expression's value.
+  void flow(Place to, const clang::Expr* from);
+  void flowOfOperator(Place to, const clang::BinaryOperator& operation);
+
+  // `to` gets what the exposures around the expression convert.
+  void flowOfExposure(Kind kind, Place to, const clang::Expr* noted);
+
+  // The same as flow for initialising something of this type, which may be a reference.
+  void bind(Place to, clang::QualType type, const clang::Expr* from);
+
+  void join(Place first, Place second) {
+    graph_.add(Kind::copy, first, second);
+    graph_.add(Kind::copy, second, first);
+  }
+
+  // A new place with the expression's value.
+  Place valueOf(const clang::Expr* expression);
+
+  // The place that an lvalue names.
+  Place placeOf(const clang::Expr* lvalue);
+
+  // The place of the scalar that a pointer visibly points to, or else of all elements of its type.
+  Place pointee(const clang::Expr* pointer);
+
+  // The lvalue if the expression takes its address, or null.
+  static const clang::Expr* addressed(const clang::Expr* pointer);
+
+  // Whether pointee() has dealt with this address or cast, so that it goes nowhere else.
+  bool isSpent(const clang::Expr* pointer) const { return spent_.contains(pointer); }
+
+  Callee calleeOf(const clang::CallExpr& call);
+
+private:
+  void flow(Kind kind, Place to, const clang::Expr* from);
+  void flowOfCast(Place to, const clang::CastExpr& conversion);
+  void flowOfCall(Place to, const clang::CallExpr& call);
+  void flowOfAddress(Place to, const clang::Expr* pointer);
+  void flowOfBits(Place to, const clang::Expr* source);
+  void flowOfMask(Place to, const clang::Expr* left, const clang::Expr* right);
+  void flowOfSum(Place to, const clang::Expr* left, const clang::Expr* right, bool subtracts);
+  void flowOfScaling(Place to, clang::BinaryOperatorKind operation, const clang::Expr* left, const clang::Expr* right);
+  std::optional<std::int64_t> constantOf(const clang::Expr* expression) const;
+
+  clang::ASTContext& context_;
+  Places& places_;
+  model::FlowGraph& graph_;
+  llvm::DenseSet<const clang::Expr*> spent_;
+};
+
+} // namespace gleaner::analysis

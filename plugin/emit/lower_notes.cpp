@@ -1,0 +1,208 @@
+// Turns the notes that the AST carried into code. analysis/notes.hpp says what each means.
+#include <map>
+
+#include "analysis/notes.hpp"
+#include "emit/passes.hpp"
+#include "emit/runtime_calls.hpp"
+#include "emit/start_up.hpp"
+#include "emit/typed_allocator.hpp"
+#include "gleaner/abi/entry_points.hpp"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/EscapeEnumerator.h"
+
+namespace gleaner::emit {
+namespace {
+
+using namespace llvm;
+using analysis::Note;
+
+bool isNote(const Value* callee) { return callee && callee->getName().starts_with(analysis::notePrefix); }
+
+class NoteLowering {
+public:
+  NoteLowering(Function& function, const StartUp& startUp)
+      : function_(function), module_(*function.getParent()), startUp_(startUp), builder_(function.getContext()) {}
+
+  // Clang emits a remembered value before the note that needs it.
+  void run() {
+    SmallVector<CallInst*> notes;
+    for (Instruction& instruction : instructions(function_))
+      if (auto* call = dyn_cast<CallInst>(&instruction); call && isNote(call->getCalledOperand()))
+        notes.push_back(call);
+    for (CallInst* note : notes) note->replaceAllUsesWith(note->getArgOperand(0));
+    for (CallInst* note : notes) lower(*note);
+  }
+
+private:
+  void lower(CallInst& note) {
+    const auto numberAt = [&](unsigned index) { return cast<ConstantInt>(note.getArgOperand(index))->getZExtValue(); };
+    const auto kind = static_cast<Note>(numberAt(1));
+    const std::uint64_t number = numberAt(2);
+    Value* value = note.getArgOperand(0);
+    auto* literal = cast<GlobalVariable>(note.getArgOperand(3));
+    StringRef text;
+    getConstantStringInfo(literal, text);
+    builder_.SetInsertPoint(&note);
+    switch (kind) {
+    case Note::remember:
+      remembered_[number] = value;
+      break;
+    case Note::mention:
+      break;
+    case Note::block:
+      typeBlock(dyn_cast<CallBase>(value), text);
+      break;
+    case Note::manual:
+      callRuntime(GLEANER_ABI("make_manual"), builder_.getVoidTy(), {value});
+      break;
+    case Note::constructed:
+      callRuntime(
+          GLEANER_ABI("arm_finalizers"), builder_.getVoidTy(),
+          {siteFor(module_, text), value,
+           number ? builder_.CreateZExtOrTrunc(remembered_.at(number), builder_.getInt64Ty()) : builder_.getInt64(1)});
+      break;
+    case Note::destructor:
+      guardDestructor(number);
+      break;
+    case Note::keepThis:
+      keepVisible(value->getType()->isPointerTy() ? value : function_.getArg(function_.hasStructRetAttr() ? 1 : 0));
+      break;
+    case Note::wipe:
+      wipeDestroyed(number);
+      break;
+    case Note::exposed:
+    case Note::exposedAt:
+      expose(kind == Note::exposed ? value : builder_.CreateAlignedLoad(builder_.getPtrTy(), value, Align(1)), number);
+      break;
+    }
+    note.eraseFromParent();
+    if (literal->use_empty() && literal->hasLocalLinkage()) literal->eraseFromParent();
+  }
+
+  CallInst* callRuntime(StringRef symbol, Type* result, ArrayRef<Value*> arguments) {
+    CallInst* call = builder_.CreateCall(runtimeFunction(module_, symbol, result, arguments), arguments);
+    call->setDoesNotThrow();
+    return call;
+  }
+
+  // A program may have its own malloc, in which case it gets no type.
+  void typeBlock(CallBase* call, StringRef descriptor) {
+    Function* original = call ? call->getCalledFunction() : nullptr;
+    if (!original || !original->isDeclaration()) return;
+    if (original->getName() == "malloc") {
+      call->setCalledFunction(module_.getOrInsertFunction((typedAllocatorPrefix + "1 " + descriptor).str(),
+                                                          original->getFunctionType(), original->getAttributes()));
+    } else if (original->getName() == "calloc" || original->getName() == "realloc") {
+      callRuntimeInstead(*call, GLEANER_ABI("") + original->getName().str(),
+                         {siteFor(module_, descriptor), call->getArgOperand(0), call->getArgOperand(1)});
+    }
+  }
+
+  // The test goes before all else, as a destructor begins by resetting the pointer to its virtual table.
+  void guardDestructor(abi::Key key) {
+    builder_.SetInsertPoint(function_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    Value* self = function_.getArg(0);
+    if (DISubprogram* scope = function_.getSubprogram())
+      builder_.SetCurrentDebugLocation(DILocation::get(function_.getContext(), 0, 0, scope));
+    const DebugLoc location = builder_.getCurrentDebugLocation();
+    Value* isDue = callRuntime(GLEANER_ABI("begin_destruction"), builder_.getInt1Ty(), {self, builder_.getInt32(key)});
+    Instruction* end = SplitBlockAndInsertIfElse(isDue, builder_.GetInsertPoint(), true);
+    ReplaceInstWithInst(end, ReturnInst::Create(function_.getContext()));
+  }
+
+  // A slot, rather than a use at each return, also serves a function that never returns.
+  void keepVisible(Value* self) {
+    AllocaInst* slot = IRBuilder<>(&function_.getEntryBlock().front()).CreateAlloca(builder_.getPtrTy());
+    builder_.CreateStore(self, slot, true);
+    for (EscapeEnumerator exits(function_, "gc.keep", false); IRBuilder<>* exit = exits.Next();) {
+      exit->CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread);
+      exit->CreateStore(ConstantPointerNull::get(builder_.getPtrTy()), slot, true);
+    }
+  }
+
+  // The libraries destroy one element with destroy(allocator, pointer), and a range with (first, last, allocator).
+  void wipeDestroyed(std::uint64_t elementSize) {
+    SmallVector<CallBase*> calls;
+    for (Instruction& instruction : instructions(function_))
+      if (auto* call = dyn_cast<CallBase>(&instruction); call && call->getCalledFunction() && call->arg_size() >= 2)
+        calls.push_back(call);
+    for (CallBase* call : calls) {
+      const StringRef name = call->getCalledFunction()->getName();
+      const bool isOne = name.contains("allocator_traits") && name.contains("7destroy");
+      const bool isRange = name.starts_with("_ZSt8_Destroy"), isOfDeque = name.contains("15_M_destroy_dataE");
+      if (!isOne && !isRange && !isOfDeque) continue;
+      auto* invoke = dyn_cast<InvokeInst>(call);
+      builder_.SetInsertPoint(invoke ? SplitEdge(invoke->getParent(), invoke->getNormalDest())->getFirstInsertionPt()
+                                     : std::next(call->getIterator()));
+      Value *first = call->getArgOperand(0), *second = call->getArgOperand(1);
+      if (isOfDeque)
+        callRuntime(GLEANER_ABI("wipe_deque"), builder_.getVoidTy(), {second, call->getArgOperand(2)});
+      else if (isOne && second->getType()->isPointerTy())
+        builder_.CreateMemSet(second, builder_.getInt8(0), elementSize, MaybeAlign());
+      else if (isRange && !name.contains("_Deque_iterator") && !name.contains("_Pointer_adapter") &&
+               call->arg_size() == 3)
+        builder_.CreateMemSet(first, builder_.getInt8(0), builder_.CreatePtrDiff(builder_.getInt8Ty(), second, first),
+                              MaybeAlign());
+    }
+  }
+
+  // Another unit's copy of an inline function may be dropped for this one, so that keeps its test.
+  void expose(Value* value, abi::Key key) {
+    if (!startUp_.mentions(key) && !function_.isWeakForLinker()) return;
+    const auto asPointer = [&](Value* word) { return builder_.CreateBitOrPointerCast(word, builder_.getPtrTy()); };
+    const auto paired = remembered_.find(key);
+    Value *object = value, *other = ConstantPointerNull::get(builder_.getPtrTy());
+    if (paired != remembered_.end()) other = std::exchange(object, paired->second);
+
+    GlobalVariable* exposure = exposureFor(module_, key);
+    const auto load = [&](Value* address) {
+      LoadInst* word = builder_.CreateAlignedLoad(builder_.getInt32Ty(), address, Align(4));
+      word->setAtomic(AtomicOrdering::Unordered);
+      return word;
+    };
+    Value* isDue = builder_.CreateICmpNE(
+        load(exposure), load(module_.getOrInsertGlobal(GLEANER_ABI("flow_version"), builder_.getInt32Ty())));
+    const DebugLoc location = builder_.getCurrentDebugLocation();
+    builder_.SetInsertPoint(SplitBlockAndInsertIfThen(isDue, builder_.GetInsertPoint(), false,
+                                                      MDBuilder(module_.getContext()).createUnlikelyBranchWeights()));
+    builder_.SetCurrentDebugLocation(location);
+    CallInst* call =
+        callRuntime(GLEANER_ABI("expose"), builder_.getVoidTy(), {exposure, asPointer(object), asPointer(other)});
+    // A stale `quietIn` only costs another call, so the optimiser may take it that no memory of the program's changes.
+    call->setOnlyAccessesInaccessibleMemory();
+    call->addFnAttr(Attribute::WillReturn);
+    call->setCallingConv(CallingConv::PreserveMost);
+    call->getCalledFunction()->setCallingConv(CallingConv::PreserveMost);
+  }
+
+  Function& function_;
+  Module& module_;
+  const StartUp& startUp_;
+  IRBuilder<> builder_;
+  std::map<std::uint64_t, Value*> remembered_;
+};
+
+} // namespace
+
+PreservedAnalyses LowerNotes::run(Module& module, ModuleAnalysisManager&) {
+  StartUp startUp(module);
+  SmallVector<Function*> notes;
+  SetVector<Function*> noted;
+  for (Function& function : module)
+    if (isNote(&function)) {
+      notes.push_back(&function);
+      for (CallBase* call : callsTo(function)) noted.insert(call->getFunction());
+    }
+  for (Function* function : noted) NoteLowering(*function, startUp).run();
+  for (Function* note : notes) note->eraseFromParent();
+  startUp.emit();
+  return PreservedAnalyses::none();
+}
+
+} // namespace gleaner::emit

@@ -1,0 +1,61 @@
+// One translation unit's flows, with nothing of Clang in them. gleaner/abi/flows.hpp says what they are for.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "gleaner/abi/flows.hpp"
+
+namespace gleaner::model {
+
+struct Place {
+  enum class Kind : std::uint8_t {
+    none,     // Flows to and from it are dropped.
+    local,    // No other unit can name it.
+    shared,   // A parameter or a result.
+    memory,   // A field, an element or a global.
+    exposure, // A conversion from a pointer.
+  };
+
+  abi::Key key = 0;
+  Kind kind = Kind::none;
+  bool isNarrow = false; // Too small for a pointer.
+
+  explicit operator bool() const { return kind != Kind::none; }
+  auto operator<=>(const Place&) const = default;
+};
+
+class FlowGraph {
+public:
+  using Kind = abi::Flow::Kind;
+  using Fates = std::unordered_map<abi::Key, abi::Fate>;
+
+  Place newLocal(bool isNarrow = false) { return {++lastLocal_, Place::Kind::local, isNarrow}; }
+
+  void add(Kind kind, Place consumer, Place producer) {
+    if (consumer && producer) edges_.push_back({consumer, producer, kind});
+  }
+  void addFact(Kind kind, Place place, abi::Key view = 0) {
+    if (place) edges_.push_back({{view}, place, kind});
+  }
+
+  // Only what can matter to some program, with most local places merged away.
+  std::vector<abi::Flow> summarise() const;
+
+  static Fates solve(std::vector<abi::Flow> flows);
+
+  struct Edge {
+    Place consumer, producer;
+    Kind kind;
+
+    auto operator<=>(const Edge&) const = default;
+  };
+
+private:
+  std::vector<Edge> edges_;
+  abi::Key lastLocal_ = 0;
+};
+
+} // namespace gleaner::model

@@ -1,0 +1,48 @@
+// The entry points for pointers that a program keeps as numbers, and for making a block manual.
+#include <cstring>
+
+#include "api/runtime.hpp"
+#include "base/saved_errno.hpp"
+
+using namespace gleaner;
+using api::runtime;
+
+#pragma GCC visibility push(default)
+
+constinit std::atomic<std::uint32_t> abi::flowVersion = 1;
+
+void abi::addFlows(const Flow* flows, std::size_t count) {
+  attach();
+  api::withHeap([&](heap::Heap& heap) {
+    heap.types.flows.add({flows, count});
+    ++flowVersion;
+  });
+}
+
+void abi::makeManual(const void* object) {
+  const heap::Space& space = runtime.heap.space;
+  Address address = heap::withoutTag(addressOf(object));
+  if (const auto cell = space.cellAt(address); cell && space.stateOf(*cell) == heap::CellState::collected) {
+    const SavedErrno saved;
+    api::withHeap([&](heap::Heap& heap) { heap.makeManual(*cell); });
+  }
+  platform::keepVisible(address);
+}
+
+// Any conversion may come here once, also in a signal handler or a trace function, where no lock may be taken.
+[[clang::preserve_most]] void abi::expose(Exposure* exposure, const void* object, const void* other) {
+  const heap::Space& space = runtime.heap.space;
+  const auto cell = space.cellAt(heap::withoutTag(addressOf(object)));
+  if (roots::thisThread.isBusy || roots::thisThread.isCollecting || platform::Mutex::holdsAll) return;
+  if (exposure->hidingIn.load(std::memory_order_relaxed) == 0) {
+    const SavedErrno saved;
+    api::withHeap([&](heap::Heap& heap) {
+      heap.types.flows.solve();
+      (heap.types.flows.isHidden(exposure->key) ? exposure->hidingIn : exposure->quietIn) = flowVersion.load();
+    });
+  }
+  if (cell && exposure->hidingIn != 0 && !cell->range().contains(heap::withoutTag(addressOf(other))))
+    makeManual(object);
+}
+
+#pragma GCC visibility pop

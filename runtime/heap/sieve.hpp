@@ -1,0 +1,70 @@
+// Finds what may be a pointer into the heap, at any alignment, a cache line at a time.
+//
+// The heap is at most 2^40 bytes, so the top byte of a 48-bit address in it has one of two values. Searching for that
+// byte passes over nearly all text, numbers and zeroes.
+#pragma once
+
+#include "base/address.hpp"
+#include "base/bits.hpp"
+#include "platform/cpu.hpp"
+
+namespace gleaner::heap {
+
+// Tags in a word's top bits make no difference to what it keeps alive.
+inline Address withoutTag(Address word) { return word & lowBits(platform::addressBits); }
+
+// The program may be writing the word. If so, its page counts as written, and is scanned again.
+template <class Word = Address> [[clang::no_sanitize("thread")]] inline Address readWord(Address address) {
+  struct [[gnu::packed, gnu::may_alias]] Unaligned {
+    Word word;
+  };
+  return pointerTo<const volatile Unaligned>(address)->word;
+}
+
+class Sieve {
+public:
+  static constexpr std::size_t topByte = platform::addressBits / 8 - 1; // Its offset in a word.
+  static constexpr std::size_t largestHeap = std::size_t{1} << topByte * 8;
+
+  // The positions in a line at which to look for that byte.
+  static constexpr Bits anywhere = allBits, aligned = allBits / 0xff << topByte;
+
+  explicit Sieve(Range heap) : first_(topByteOf(heap.begin)), last_(topByteOf(heap.end - 1)) {}
+
+  // Calls visit(address) for the candidates that lie within `bounds` and overlap `part`. Reads only lines that
+  // overlap `bounds`, so it cannot stray onto another page.
+  template <class Visit>
+  [[gnu::always_inline]] void forEach(Range bounds, Range part, Bits positions, Visit&& visit) const {
+    const Range search{std::max(bounds.begin + topByte, part.begin - bytesAfter),
+                       std::min(bounds.end - bytesAfter, part.end + topByte)};
+    if (search.empty()) return;
+    Bits wanted = positions & allBits << search.begin % platform::lineSize;
+    for (Address line = roundDown(search.begin, platform::lineSize); line < search.end;
+         line += platform::lineSize, wanted = positions)
+      forEachBit(platform::findBytes(pointerTo(line), first_, last_) & wanted & lowBits(search.end - line),
+                 [&](std::size_t byte) __attribute__((always_inline)) { visit(line + byte - topByte); });
+  }
+
+  template <class Visit> [[gnu::always_inline]] void forEach(Range range, Visit&& visit) const {
+    if (!range.empty()) forEach(range, range, anywhere, visit);
+  }
+
+  // Calls visit(value) for the candidates whose top bytes are in the given words of a cell.
+  template <class Visit> [[gnu::always_inline]] void forEachValue(Address cell, Bits words, Visit&& visit) const {
+    forEach({cell, cell + std::bit_width(words) * wordSize + bytesAfter},
+            [&](Address at) __attribute__((always_inline)) {
+              // A whole word could reach past the cell.
+              if (words >> (at + topByte - cell) / wordSize & 1)
+                visit(readWord<std::uint32_t>(at) | readWord<std::uint16_t>(at + 4) << 32);
+            });
+  }
+
+private:
+  static constexpr std::size_t bytesAfter = wordSize - 1 - topByte;
+
+  static std::uint8_t topByteOf(Address address) { return static_cast<std::uint8_t>(address >> topByte * 8); }
+
+  std::uint8_t first_, last_;
+};
+
+} // namespace gleaner::heap

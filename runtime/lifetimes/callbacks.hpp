@@ -1,0 +1,71 @@
+// The program's code that runs in a pause: root sources and trace functions.
+//
+// Such code must not allocate or wait. While it runs, its thread looks unknown to the runtime, so every way into the
+// heap reports the mistake. A watchdog reports a wait, as the thread that could end it may be stopped.
+#pragma once
+
+#include <atomic>
+
+#include "gleaner/gc.h"
+#include "heap/heap.hpp"
+#include "platform/address_map.hpp"
+
+struct gleaner_root_source { // NOLINT(readability-identifier-naming): a public name.
+  gleaner_trace_function report;
+  void* context;
+  gleaner_root_source *previous, *next;
+};
+
+namespace gleaner::lifetimes {
+
+class Callbacks {
+public:
+  using Visit = FunctionRef<void(Address)>;
+
+  explicit constexpr Callbacks(const heap::Heap& heap) : heap_(heap) {}
+
+  // These need the lifetimes' lock.
+  void add(gleaner_root_source& source);
+  void remove(gleaner_root_source& source);
+  void addTraced(Address cell) {
+    traced_.push(cell);
+    isInUse_ = true;
+  }
+  // The destructor or trace function that descriptors name by this key.
+  void define(abi::Key key, void* function) { functions_[key] = function; }
+  void* functionFor(abi::Key key) const;
+
+  bool isInUse() const { return isInUse_; }
+
+  // Before a collection. Allocates.
+  void startWatchdog();
+  void afterForkInChild() { isWatched_ = false; }
+
+  // The rest is for a pause.
+
+  void reportRoots(Visit visit);
+
+  // The cells with trace functions. Only these are traced: a stale word may mark a vacant cell of the same type.
+  std::span<const Address> tracedCells() const { return {traced_.begin(), traced_.end()}; }
+  void trace(const heap::Cell& cell, Visit visit);
+  void dropUnmarked();
+
+private:
+  void call(gleaner_trace_function function, void* context, Visit visit);
+  static void* runWatchdog(void* self);
+
+  const heap::Heap& heap_;
+  gleaner_root_source* sources_ = nullptr;
+  platform::PageVector<Address> traced_;
+  platform::AddressMap<void*> functions_;
+
+  Relaxed<bool> isInUse_;
+  std::atomic<bool> isWatched_ = false;
+  Relaxed<std::size_t> progress_; // Odd during a call.
+};
+
+} // namespace gleaner::lifetimes
+
+struct gleaner_tracer { // NOLINT(readability-identifier-naming): a public name.
+  gleaner::lifetimes::Callbacks::Visit visit;
+};

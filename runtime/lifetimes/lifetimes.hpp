@@ -1,0 +1,53 @@
+// What a program can say about lifetimes beyond pointers: weak references, finalizers, root sources and trace
+// functions.
+#pragma once
+
+#include "lifetimes/finalizers.hpp"
+#include "lifetimes/kernel_pointers.hpp"
+#include "lifetimes/weak_references.hpp"
+
+namespace gleaner::lifetimes {
+
+class Lifetimes {
+public:
+  explicit constexpr Lifetimes(heap::Heap& heap)
+      : callbacks(heap), weak(heap.space), finalizers(heap.space), kernel(heap.space), marker(heap, callbacks) {}
+
+  // Guards the next four. A thread must not be stopped while it holds this: the collector takes it in each pause.
+  alignas(platform::lineSize) platform::Mutex lock;
+  Callbacks callbacks;
+  WeakReferences weak;
+  Finalizers finalizers;
+  KernelPointers kernel;
+
+  LateMarker marker;
+
+  // The rest is for a pause.
+
+  void forEachRoot(FunctionRef<void(Range)> visit) {
+    visit(finalizers.queueAsRoot());
+    kernel.forEachRoot(visit);
+    callbacks.reportRoots([&](Address word) { visit({addressOf(&word), addressOf(&word + 1)}); });
+  }
+
+  // Once nothing is left to mark from the roots: marks what depends on the objects that are alive.
+  void markDependents(bool full, FunctionRef<void(Range words)> markQuickly) {
+    marker.tracedBytes = 0;
+    weak.offerValues(marker, full);
+    finalizers.offerClosures(marker, full);
+    for (const Address cell : callbacks.tracedCells()) marker.traceIfAlive(cell);
+    marker.catchUp(markQuickly);
+  }
+
+  // After that, whatever is unmarked is dead. Returns the bytes that the late marker marked.
+  std::size_t settleDead() {
+    weak.clearDead(marker); // First, so that nothing can reach an object that is being finalized.
+    finalizers.queueDead(marker);
+    weak.dropUnmarked();
+    finalizers.dropUnmarked();
+    callbacks.dropUnmarked();
+    return marker.finish();
+  }
+};
+
+} // namespace gleaner::lifetimes

@@ -1,0 +1,44 @@
+// What the kernel knows about this process's pages.
+#pragma once
+
+#include <cstdint>
+
+#include "base/address.hpp"
+#include "base/function_ref.hpp"
+
+namespace gleaner::platform {
+
+// Tells which pages of private anonymous memory may hold anything but zeroes. Reading the others would be slow, and
+// would cost memory for page tables.
+class TouchedPages {
+public:
+  TouchedPages() = default;
+  TouchedPages(const TouchedPages&) = delete;
+  TouchedPages& operator=(const TouchedPages&) = delete;
+  ~TouchedPages();
+
+  // Where the kernel does not tell, that is every page.
+  void forEach(Range range, FunctionRef<void(Range)> visit);
+
+private:
+  static constexpr int unopened = -2;
+
+  int file_ = unopened;
+};
+
+// The rest is for the write tracker.
+
+// Returns a descriptor, or -1.
+int openPagemap();
+
+struct PageQuery {
+  static constexpr std::uint64_t written = 1 << 1, touched = 1 << 3 | 1 << 4;
+
+  bool protects; // Also write-protects the pages that match, and fails if they are not tracked.
+  std::uint64_t allOf, anyOf;
+};
+
+// Visits the runs of pages that match. Fails before Linux 6.7.
+[[nodiscard]] bool scanPages(int pagemap, Range range, PageQuery query, FunctionRef<void(Range)> visit);
+
+} // namespace gleaner::platform
