@@ -55,6 +55,7 @@ add_library(gleaner_entry OBJECT
   interpose/epoll.cpp
   interpose/exit.cpp
   interpose/fork.cpp
+  interpose/limits.cpp
   interpose/malloc.cpp
   interpose/mappings.cpp
   interpose/operator_new.cpp
@@ -70,6 +71,15 @@ target_include_directories(gleaner INTERFACE ${PROJECT_SOURCE_DIR}/include)
 # Lazy binding would call into the loader in the middle of a pause.
 target_link_options(gleaner PRIVATE LINKER:-z,now LINKER:-z,nodelete LINKER:-z,defs LINKER:--as-needed)
 
+# As an auxiliary filter, it is loaded with the runtime if it is there, and no linker needs it.
+add_library(gleaner_notice SHARED interpose/dlopen_notice.cpp)
+target_include_directories(gleaner_notice PRIVATE .)
+target_compile_options(gleaner_notice PRIVATE -fno-plt -O2)
+target_link_options(gleaner_notice PRIVATE LINKER:--as-needed)
+target_link_options(gleaner PRIVATE LINKER:--auxiliary,libgleaner_notice.so)
+set_target_properties(gleaner PROPERTIES INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
+add_dependencies(gleaner gleaner_notice)
+
 # The archive holds a single object, so that a program gets all of the runtime or none of it.
 add_custom_command(OUTPUT runtime.o DEPENDS ${objects} COMMAND_EXPAND_LISTS
   COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -o runtime.o "${objects}")
@@ -77,4 +87,4 @@ add_library(gleaner_static STATIC runtime.o)
 set_target_properties(gleaner_static PROPERTIES OUTPUT_NAME gleaner LINKER_LANGUAGE CXX)
 add_dependencies(gleaner_static gleaner_core gleaner_entry)
 
-install(TARGETS gleaner gleaner_static DESTINATION lib)
+install(TARGETS gleaner gleaner_notice gleaner_static DESTINATION lib)

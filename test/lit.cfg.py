@@ -14,7 +14,7 @@ variant = lit_config.params.get("variant", "O2")
 config.name = f"gleaner-{variant}"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".c", ".cpp", ".test"]
-config.excludes = ["Inputs", "runtime"]
+config.excludes = ["Inputs", "runtime", "suites", "fuzz"]
 config.test_source_root = tests
 config.test_exec_root = f"{build}/test/{variant}"
 
@@ -23,11 +23,12 @@ llvm_tools = os.path.dirname(os.path.realpath(shutil.which("clang-22")))
 config.environment["PATH"] = os.pathsep.join([llvm_tools, config.environment["PATH"]])
 
 flags = (f"{VARIANTS[variant]} -g -fverify-intermediate-code -Wall -Wextra -Werror"
-         f" -I{tests}/conformance/cases -I{tests}/conformance/Inputs")
+         f" -I{tests}/conformance/cases -I{tests}/conformance/Inputs -I{tests}/process/Inputs -I{tests}/real/Inputs")
 config.recursiveExpansionLimit = 3
 config.substitutions += [
     ("%control", "%gxx -DCONTROL %s -o %t.control && not env GLEANER_STRESS=100000 %t.control 2>&1"
                  " | grep 'failed: .*intact'"),
+    ("%each-way", f"{tests}/each-way"),
     ("%each-mode", f"{tests}/each-mode"),
     ("%only-pointers", f"{tests}/only-pointers"),
     ("%gxx", f"{build}/bin/gleaner-c++ -std=c++20 {flags}"),
@@ -35,5 +36,6 @@ config.substitutions += [
     ("%plain-cxx", f"clang++-22 -std=c++20 -I{build}/include {flags}"),
     ("%with-plugin", f"clang++-22 -std=c++20 -fplugin={build}/lib/gcplugin.so"),
     ("%build", build),
+    ("%llvm", os.path.dirname(llvm_tools)),
     ("%root", os.path.dirname(tests)),
 ]

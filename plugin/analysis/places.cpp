@@ -32,7 +32,7 @@ Place Places::local(const void* owner, unsigned index, QualType type) {
 }
 
 Place Places::elements(QualType type) {
-  return make(type, Place::Kind::memory, [&] { return keys_.of(type); });
+  return make(type, Place::Kind::elements, [&] { return keys_.of(type); });
 }
 
 Place Places::of(const ValueDecl& decl) {
@@ -49,7 +49,7 @@ Place Places::of(const ValueDecl& decl) {
                 (!isInLibrary(*field) && traceFunctionOf(*field->getParent()))))
     return {};
   if (!variable && !field) return {};
-  return make(decl.getType(), Place::Kind::memory, [&] { return keys_.of(decl); });
+  return make(decl.getType(), Place::Kind::field, [&] { return keys_.of(decl); });
 }
 
 Place Places::parameter(Callee callee, unsigned index, QualType type) {

@@ -31,9 +31,9 @@ public:
   Place result(Callee callee, clang::QualType type) { return parameter(callee, ~0U, type); }
 
   // All objects of any type, as memory that may be reused.
-  Place memoryOf(clang::QualType type) { return {keys_.of(type), Place::Kind::memory}; }
-  static Place text() { return {Keys::ofText(), Place::Kind::memory}; }
-  static Place bytes() { return {Keys::of("numbers that were copied into bytes"), Place::Kind::memory}; }
+  Place memoryOf(clang::QualType type) { return {keys_.of(type), Place::Kind::elements}; }
+  static Place text() { return {Keys::ofText(), Place::Kind::elements}; }
+  static Place bytes() { return {Keys::of("numbers that were copied into bytes"), Place::Kind::elements}; }
   static Place variadicArguments() { return {Keys::of("..."), Place::Kind::shared}; }
 
   // The places of the wide numbers in an object.

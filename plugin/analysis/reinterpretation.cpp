@@ -26,6 +26,15 @@ QualType pointeeOf(const Expr* pointer) { return withoutCasts(pointer)->getType(
 
 } // namespace
 
+bool isOfLocalUnion(const MemberExpr& member) {
+  const auto* field = dyn_cast<FieldDecl>(member.getMemberDecl());
+  const auto* name = dyn_cast<DeclRefExpr>(member.getBase()->IgnoreParens());
+  const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  return field && field->getParent()->isUnion() &&
+         (variable ? variable->hasLocalStorage() && !variable->getType()->isReferenceType()
+                   : isa<MaterializeTemporaryExpr, CompoundLiteralExpr>(member.getBase()->IgnoreParens()));
+}
+
 SmallVector<Place> Reinterpretation::placesIn(const Expr* object) {
   if (isWideNumber(context_, object->getType())) return {values_.placeOf(object)};
   SmallVector<Place> places = places_.wideNumbersIn(object->getType());
@@ -104,18 +113,21 @@ void Reinterpretation::visitCopy(const Expr* destination, const Expr* source) {
 void Reinterpretation::visitUnionMember(const MemberExpr& member) {
   const auto* field = dyn_cast<FieldDecl>(member.getMemberDecl());
   if (!field || !field->getParent()->isUnion() || isInLibrary(*field)) return;
-  const auto* name = dyn_cast<DeclRefExpr>(member.getBase()->IgnoreParens());
-  const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
-  const bool converts = variable && variable->hasLocalStorage() && !variable->getType()->isReferenceType();
-  if (!unions_.insert({field->getParent(), converts}).second) return;
-  const QualType type = member.getBase()->getType();
-  const QualType whole = member.isArrow() ? type->getPointeeType() : type;
-  const bool hasPointer = places_.holdsPointers(whole);
-  Place previous;
-  for (const Place place : places_.wideNumbersIn(whole)) {
-    if (hasPointer) graph_.addFact(converts ? Kind::converted : Kind::overlaid, place);
-    if (place) values_.join(place, std::exchange(previous, place));
-  }
+  const bool converts = isOfLocalUnion(member);
+  if (!unions_.insert({field, converts}).second) return;
+  const auto numbersIn = [&](const FieldDecl& part) {
+    return isWideNumber(context_, part.getType()) ? SmallVector<Place>{places_.of(part)}
+                                                  : places_.wideNumbersIn(part.getType());
+  };
+  const Place shared = graph_.newLocal();
+  for (const FieldDecl* other : field->getParent()->fields())
+    for (const Place number : other == field ? SmallVector<Place>() : numbersIn(*other)) {
+      values_.join(shared, number);
+      if (places_.holdsPointers(field->getType())) graph_.addFact(converts ? Kind::converted : Kind::overlaid, number);
+    }
+  if (llvm::count_if(field->getParent()->fields(), [&](const FieldDecl* part) { return !numbersIn(*part).empty(); }) >
+      1)
+    for (const Place number : numbersIn(*field)) values_.join(shared, number);
 }
 
 // An integer that is added to an object's own address, or to one that then gets a type, may lead to another object.

@@ -5,6 +5,8 @@
 
 namespace gleaner::analysis {
 
+bool isOfLocalUnion(const clang::MemberExpr& member);
+
 class Reinterpretation {
 public:
   Reinterpretation(clang::ASTContext& context, Places& places, ValueFlows& values, model::FlowGraph& graph)
@@ -29,7 +31,7 @@ private:
   Places& places_;
   ValueFlows& values_;
   model::FlowGraph& graph_;
-  llvm::DenseSet<std::pair<const clang::RecordDecl*, unsigned>> unions_;
+  llvm::DenseSet<std::pair<const clang::FieldDecl*, unsigned>> unions_;
 };
 
 } // namespace gleaner::analysis

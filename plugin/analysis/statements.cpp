@@ -23,6 +23,10 @@ void walk(Stmt*& root, llvm::function_ref<void(Stmt*&)> visit) {
     const auto* lambda = dyn_cast<LambdaExpr>(statement);
     for (Stmt*& child : statement->children())
       if (!lambda || pending.size() - first < lambda->capture_size()) pending.push_back(&child);
+    if (const auto* declaration = dyn_cast<DeclStmt>(statement))
+      for (VarDecl* variable : variablesOf(*declaration))
+        if (variable->hasInit() && !llvm::is_contained(declaration->decls(), variable))
+          pending.push_back(variable->getInitAddress());
     std::reverse(pending.begin() + static_cast<std::ptrdiff_t>(first), pending.end());
     // A filler is never an expression that gets a note itself.
     if (auto* list = dyn_cast<InitListExpr>(statement); list && list->hasArrayFiller()) {
@@ -75,6 +79,17 @@ const Expr* withoutCasts(const Expr* expression) {
     else if (!isa<ParenExpr>(expression))
       return expression;
   }
+}
+
+SmallVector<VarDecl*, 2> variablesOf(const DeclStmt& statement) {
+  SmallVector<VarDecl*, 2> variables;
+  for (Decl* decl : statement.decls()) {
+    if (auto* variable = dyn_cast<VarDecl>(decl)) variables.push_back(variable);
+    if (const auto* whole = dyn_cast<DecompositionDecl>(decl))
+      for (const BindingDecl* binding : whole->bindings())
+        if (VarDecl* part = binding->getBinding() ? binding->getHoldingVar() : nullptr) variables.push_back(part);
+  }
+  return variables;
 }
 
 void forEachDefinition(Decl& decl, llvm::function_ref<void(ValueDecl&)> visit) {

@@ -13,6 +13,9 @@ void forEachDefinition(clang::Decl& decl, llvm::function_ref<void(clang::ValueDe
 // there, or around a child. A lambda's body is a definition of its own.
 void forEachStatement(clang::ValueDecl& definition, llvm::function_ref<void(clang::Stmt*& slot)> visit);
 
+// With the hidden ones through which a structured binding takes a tuple apart.
+llvm::SmallVector<clang::VarDecl*, 2> variablesOf(const clang::DeclStmt& statement);
+
 // The statement itself, or what it stands for if it is a default argument, a default initialiser or a note.
 clang::Stmt* unwrapped(clang::Stmt* statement);
 

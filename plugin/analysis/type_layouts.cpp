@@ -135,9 +135,11 @@ Layout TypeLayouts::ofField(const FieldDecl& field) {
   const std::uint64_t size = type->isIncompleteType() ? 0 : sizeOf(type);
   if (attributeOf(field, Attribute::untraced)) return Layout::numbers(size);
   if (field.isBitField()) {
-    // One of 48 bits or more may hold an address, if it begins on a byte.
-    const bool fits = offsetOf(field) + abi::wordSize <= sizeOf(context_.getCanonicalTagType(field.getParent()));
-    if (!fits || field.getBitWidthValue() < 32) return Layout::numbers(0);
+    // Others count as mangling: see ValueFlows::flow.
+    const bool beginsWord = field.getBitWidthValue() > 32 && context_.getFieldOffset(&field) % 64 == 0;
+    const CharUnits room = context_.getASTRecordLayout(field.getParent()).getSize();
+    if (!beginsWord || offsetOf(field) + abi::wordSize > static_cast<std::uint64_t>(room.getQuantity()))
+      return Layout::numbers(0);
     return Layout::keyed(StepKind::numbers, abi::wordSize, keys_.of(field));
   }
   if (attributeOf(field, Attribute::conservative))

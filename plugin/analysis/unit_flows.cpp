@@ -250,8 +250,7 @@ void UnitFlows::visit(const Stmt& statement, const ValueDecl& definition) {
   } else if (const auto* atomic = dyn_cast<AtomicExpr>(&statement)) {
     visitAtomic(atomic->getPtr(), {atomic->getSubExprs(), atomic->getNumSubExprs()});
   } else if (const auto* declaration = dyn_cast<DeclStmt>(&statement)) {
-    for (const Decl* decl : declaration->decls())
-      if (const auto* variable = dyn_cast<VarDecl>(decl)) initialise(*variable, variable->getInit());
+    for (const VarDecl* variable : variablesOf(*declaration)) initialise(*variable, variable->getInit());
   } else if (const auto* exit = dyn_cast<ReturnStmt>(&statement); exit && isa<FunctionDecl>(definition)) {
     const auto& function = cast<FunctionDecl>(definition);
     values_.bind(places_.result(places_.direct(function), function.getReturnType()), function.getReturnType(),

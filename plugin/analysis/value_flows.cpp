@@ -144,7 +144,10 @@ void ValueFlows::flow(Place to, const Expr* from) {
     flow(to, choice->getTrueExpr());
     flow(to, choice->getFalseExpr());
   } else if (from->isGLValue()) {
-    graph_.add(Kind::copy, to, placeOf(from));
+    // No descriptor can name an address in a bit-field that begins inside a word.
+    const FieldDecl* bits = from->getSourceBitField();
+    const bool isShifted = bits && bits->getBitWidthValue() > 32 && context_.getFieldOffset(bits) % 64 != 0;
+    graph_.add(isShifted ? Kind::exclusiveOr : Kind::copy, to, placeOf(from));
   } else if (const auto* conversion = dyn_cast<CastExpr>(from)) {
     flowOfCast(to, *conversion);
   } else if (const auto* operation = dyn_cast<BinaryOperator>(from)) {

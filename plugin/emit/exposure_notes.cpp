@@ -2,8 +2,8 @@
 
 #include "analysis/attributes.hpp"
 #include "analysis/library_rules.hpp"
+#include "analysis/reinterpretation.hpp"
 #include "analysis/statements.hpp"
-#include "analysis/value_flows.hpp"
 #include "clang/AST/ExprCXX.h"
 
 namespace gleaner::emit {
@@ -28,6 +28,14 @@ const ValueDecl* variableOf(const Expr* expression) {
   if (const auto* member = dyn_cast<MemberExpr>(expression)) return member->getMemberDecl();
   const auto* name = dyn_cast<DeclRefExpr>(expression);
   return name ? name->getDecl() : nullptr;
+}
+
+bool readsPointerAsInteger(const ASTContext& context, const CastExpr& load) {
+  const auto* member = dyn_cast<MemberExpr>(load.getSubExpr()->IgnoreParens());
+  return member && load.getType()->isIntegerType() && analysis::isOfLocalUnion(*member) &&
+         context.getTypeSize(load.getType()) == 64 &&
+         llvm::any_of(cast<FieldDecl>(member->getMemberDecl())->getParent()->fields(),
+                      [](const FieldDecl* field) { return field->getType()->isPointerType(); });
 }
 
 Stmt*& operand(Stmt& statement, int index) { return *std::next(statement.child_begin(), index); }
@@ -131,6 +139,8 @@ void ExposureNotes::noteStatement(Stmt*& slot) {
       noteConversion(operand(statement, 0), *conversion->getSubExpr(), Note::exposed);
     if (conversion->getCastKind() == CK_LValueToRValueBitCast && conversion->getType()->isIntegerType())
       noteConversion(slot, *conversion->getSubExpr(), Note::exposed);
+    if (conversion->getCastKind() == CK_LValueToRValue && readsPointerAsInteger(context_, *conversion))
+      notes_.around(slot, Note::exposed, {keys_.of(conversion->getExprLoc())});
   } else if (auto* call = dyn_cast<CallExpr>(&statement); call && call->getDirectCallee()) {
     if (analysis::isBitCast(*call->getDirectCallee()) && call->getType()->isIntegerType())
       noteConversion(slot, *call->getArg(0), Note::exposed);

@@ -14,6 +14,12 @@ using Edges = std::vector<Edge>;
 
 bool isLocal(Place place) { return place.kind == Place::Kind::local; }
 
+abi::Flow::Storage storageOf(Place place) {
+  using Storage = abi::Flow::Storage;
+  if (place.kind == Place::Kind::field) return Storage::field;
+  return place.kind == Place::Kind::elements ? Storage::elements : Storage::none;
+}
+
 // The edges that lead on from those that `isStart` accepts, by way of their `far` ends.
 std::vector<bool> reach(const Edges& edges, Place Edge::* near, Place Edge::* far, bool (*isStart)(const Edge&)) {
   std::vector<std::pair<Place, std::size_t>> byNear;
@@ -109,7 +115,7 @@ std::vector<abi::Flow> FlowGraph::summarise() const {
   std::vector<abi::Flow> flows;
   flows.reserve(edges.size());
   for (const Edge& edge : edges)
-    flows.push_back({keyOf(edge.consumer), keyOf(edge.producer), edge.kind, edge.producer.kind == Place::Kind::memory});
+    flows.push_back({keyOf(edge.consumer), keyOf(edge.producer), edge.kind, storageOf(edge.producer)});
   return flows;
 }
 

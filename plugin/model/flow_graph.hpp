@@ -15,7 +15,8 @@ struct Place {
     none,     // Flows to and from it are dropped.
     local,    // No other unit can name it.
     shared,   // A parameter or a result.
-    memory,   // A field, an element or a global.
+    field,    // Or a global.
+    elements, // All that have one type.
     exposure, // A conversion from a pointer.
   };
 

@@ -21,10 +21,10 @@ Address claim(std::size_t bytes, FunctionRef<Address()> take) {
     runtime.collector.collect();
     if (runtime.collector.isCramped()) return 0;
   }
-  // Twice, because other threads may use up what the first collection frees, or finalizers still need it.
+  // The first may only end a young collection. Other threads may use up what the second frees, or finalizers need it.
   for (int collections = 0;; ++collections) {
-    if (const Address cell = takeUnstopped(take); cell || collections == 2) return cell;
-    runtime.collector.collect();
+    if (const Address cell = takeUnstopped(take); cell || collections == 3) return cell;
+    runtime.collector.collect(collector::Collector::Cause::fullHeap);
     waitBrieflyForFinalizers();
   }
 }

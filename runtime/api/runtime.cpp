@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "api/finalization.hpp"
+#include "base/foreign_malloc.hpp"
 #include "base/saved_errno.hpp"
 #include "platform/cgroup.hpp"
 #include "platform/modules.hpp"
@@ -25,6 +26,7 @@ std::size_t defaultHeapLimit() { return platform::cgroupMemoryLimit().value_or(0
 // The first allocation comes from the loader or a constructor, before there is a second thread.
 void setUpHeap() {
   if (runtime.heap.space.size() != 0) return;
+  platform::keepSpareZeroes();
   if (!runtime.heap.initialise(reservationSize()))
     fatal("cannot reserve addresses for the heap: is ulimit -v too low?");
 }
@@ -33,9 +35,7 @@ void setUpHeap() {
 void checkThatMallocIsOurs() {
   void* (*volatile allocateInEffect)(std::size_t) = std::malloc;
   void* probe = allocateInEffect(1);
-  if (!runtime.heap.space.contains(addressOf(probe)))
-    fatal("this process's malloc is not Gleaner's: link the executable itself with -lgleaner, ahead of any other "
-          "allocator and without a sanitizer that has its own, or preload libgleaner.so");
+  if (!runtime.heap.space.contains(addressOf(probe))) fatal("%s", foreignMalloc);
   std::free(probe);
 }
 
@@ -60,6 +60,16 @@ void start() {
                          [] { runtime.collector.afterForkInChild(); }});
   prepareFinalization();
   runtime.collector.start();
+}
+
+void fitAddressLimit() {
+  start();
+  if (!runtime.collector.mayCollect()) return; // A child of vfork has limits of its own, but its parent's heap.
+  const SavedErrno saved;
+  runtime.collector.whileIdle([] {
+    const std::scoped_lock guard(runtime.heap.lock);
+    runtime.heap.space.shrink(reservationSize());
+  });
 }
 
 void refuseCallback() {

@@ -94,7 +94,7 @@ void Collector::poll(std::size_t bytes) {
 
 void Collector::allowCollections() {
   if (!deferral_.leave()) return;
-  owesFull_ ? static_cast<void>(exclusively([&] { collectFully(); })) : beforeClaim(0);
+  owesFull_ ? static_cast<void>(exclusively([&] { collectFully(Cause::request); })) : beforeClaim(0);
 }
 
 void Collector::whileIdle(FunctionRef<void()> body) {
@@ -123,16 +123,19 @@ void Collector::advance() {
                                  : Pacer::allowanceFor(plan_, cycle_.pauses, cycle_.lastRound, allocated));
 }
 
-void Collector::collect() {
-  if (!exclusively([&] { collectFully(); }, 1s)) owesFull_ = true;
+void Collector::collect(Cause cause) {
+  if (!exclusively([&] { collectFully(cause); }, 1s)) owesFull_ = true;
 }
 
-void Collector::collectFully() {
+void Collector::collectFully(Cause cause) {
+  const bool wasUnderWay = isCollecting_;
+  finish();
+  if (cause == Cause::fullHeap && wasUnderWay) return;
   owesFull_ = false;
-  finish();
   begin(true);
-  cycle_.wasAskedFor = true;
+  cycle_.wasAskedFor = cause == Cause::request;
   finish();
+  if (cause == Cause::fullHeap) return;
   team_.work(markers_, never);
   plan_.keptBytes = 0;
   tidy();

@@ -34,7 +34,9 @@ public:
 
   // A full collection from start to end, after which all spare memory goes back to the system. If collections are
   // deferred for long, or by this thread, it happens when that ends.
-  void collect();
+  // For a full heap, it only ends the collection under way if there is one, and keeps the memory.
+  enum class Cause : bool { request, fullHeap };
+  void collect(Cause cause = Cause::request);
 
   // The same in short pauses, for a thread that is not the program's. Returns false if collections are deferred.
   bool collectInBackground();
@@ -69,7 +71,7 @@ private:
   using Allowance = std::optional<Duration>;
 
   bool exclusively(FunctionRef<void()> body, Duration patience = 0us);
-  void collectFully();
+  void collectFully(Cause cause);
   void poll(std::size_t bytes);
   void slowDown(std::size_t bytes);
   void advance();

@@ -61,6 +61,7 @@ void FreeBlocks::admit(std::uint32_t chunk) {
     space_.extra(head).next = 0;
     (pool.first ? space_.extra(pool.last).next : pool.first) = head;
     pool.last = head;
+    pool.hadGaps = true;
   });
 }
 

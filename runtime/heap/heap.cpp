@@ -25,18 +25,19 @@ BlockIndex Heap::claimSpans(PoolId pool, std::size_t count) {
 BlockIndex Heap::claimSpan(PoolId id) {
   Pool& pool = pools[id];
   const std::size_t cellSize = cellSizeOf(pool.sizeClass), blocks = spanBlocksOf(pool.sizeClass);
+  // A few survivors pin each block to its pool, so one that can make do with its gaps must leave some for the others.
+  const auto hasRoom = [&] { return hasRoomFor(blocks + (pool.hadGaps ? limit / 32 / blockSize : 0)); };
   do {
     if (const BlockIndex head = pool.first) {
       pool.first = space.extra(head).next;
       enter(head, space.vacantBytesIn(head));
       return head;
     }
-    if (const BlockIndex head =
-            hasRoomFor(blocks) && !freeBlocks.shouldFillGapsFirst() ? freeBlocks.findAdmitted(blocks) : 0) {
+    if (const BlockIndex head = hasRoom() && !freeBlocks.shouldFillGapsFirst() ? freeBlocks.findAdmitted(blocks) : 0) {
       format(head, blocks, id, pool.type, cellSize);
       return head;
     }
-  } while (freeBlocks.admitChunk(hasRoomFor(blocks)));
+  } while (freeBlocks.admitChunk(hasRoom()));
   return 0;
 }
 

@@ -19,6 +19,7 @@ constexpr PoolId manualPool(SizeClass sizeClass) { return static_cast<PoolId>(cl
 struct Pool {
   TypeId type = 0;
   std::uint8_t sizeClass = 0;
+  bool hadGaps = false;           // Since the last sweep.
   BlockIndex first = 0, last = 0; // The spans that have vacant cells and that no thread has claimed.
 };
 
@@ -44,7 +45,7 @@ public:
   }
 
   void clearLists() {
-    for (PoolId id = 0; id < count_; ++id) pools_[id].first = pools_[id].last = 0;
+    for (PoolId id = 0; id < count_; ++id) pools_[id] = {pools_[id].type, pools_[id].sizeClass};
   }
 
 private:

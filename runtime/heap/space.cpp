@@ -1,45 +1,61 @@
 #include "heap/space.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "platform/cpu.hpp"
 
 namespace gleaner::heap {
 
-bool Space::reserve(std::size_t size) {
-  const std::size_t blockCount = size / blockSize, noteCount = size / granule + size / coarseGranule;
-  // Run once to measure the tables, and again to place them.
-  const auto layOutTables = [&](Address next) {
-    const auto place = [&]<class T>(T*& table, std::size_t count) {
-      table = pointerTo<T>(next);
-      next += roundUp(count * sizeof(T), platform::pageSize);
-    };
-    place(blocks_, blockCount);
-    place(extras_, blockCount);
-    place(chunks_, size / chunkSize);
-    place(marks_, size / granule);
-    place(states_, noteCount);
-    place(typeNotes_, noteCount);
-    return next;
+// Calls visit(table, bytes) with the room that each table needs for a heap of `size` bytes.
+template <class Visit> void Space::forEachTable(std::size_t size, Visit visit) {
+  const auto each = [&]<class T>(T*& table, std::size_t unit) {
+    visit(table, roundUp(size / unit * sizeof(T), platform::pageSize));
   };
+  each(blocks_, blockSize);
+  each(extras_, blockSize);
+  each(chunks_, chunkSize);
+  each(marks_, granule);
+  each(states_[0], granule);
+  each(states_[1], coarseGranule);
+  each(typeNotes_[0], granule);
+  each(typeNotes_[1], coarseGranule);
+}
 
+bool Space::reserve(std::size_t size) {
+  std::size_t tableBytes = 0;
+  forEachTable(size, [&](const void*, std::size_t bytes) { tableBytes += bytes; });
   const Address base = platform::reserve(size);
   if (!base) return false;
-  const Address tables = platform::mapZeroes(layOutTables(0));
+  Address tables = platform::mapZeroes(tableBytes);
   if (!tables) {
     platform::unmap({base, base + size});
     return false;
   }
-  layOutTables(tables);
+  forEachTable(size, [&]<class T>(T*& table, std::size_t bytes) {
+    table = pointerTo<T>(std::exchange(tables, tables + bytes));
+  });
   base_ = base;
   size_ = size;
   // The first chunk, and the start of each table, have small pages, so that a program that allocates little stays
   // small.
   platform::preferHugePages({base + chunkSize, base + size});
-  for (const Address table : {addressOf(marks_), addressOf(states_)})
+  for (const Address table : {addressOf(marks_), addressOf(states_[0])})
     if (size / granule > platform::hugePageSize)
       platform::preferHugePages({table + platform::hugePageSize, table + size / granule});
   return true;
+}
+
+void Space::shrink(std::size_t size) {
+  size = std::max(roundDown(size, chunkSize), (chunkCount_ + 1) * chunkSize);
+  if (size >= size_) return;
+  const std::size_t before = size_;
+  size_ = size;
+  platform::unmap({base_ + size, base_ + before});
+  forEachTable(before, [&](const void* table, std::size_t bytes) {
+    const std::size_t kept = divideUp(bytes, before / chunkSize) * (size / chunkSize);
+    platform::unmap({addressOf(table) + roundUp(kept, platform::pageSize), addressOf(table) + bytes});
+  });
 }
 
 bool Space::grow(std::size_t count) {
@@ -69,14 +85,14 @@ void Space::discardNotes(std::size_t chunk) const {
     platform::discard({addressOf(table + chunk * count), addressOf(table + (chunk + 1) * count)});
   };
   discard(marks_);
-  discard(states_);
-  discard(typeNotes_);
+  discard(states_[0]);
+  discard(typeNotes_[0]);
 }
 
 void Space::clearStates(Range cells, std::size_t cellSize) const {
   static_assert(CellState{} == CellState::collected);
-  const std::size_t first = noteIndex(cells.begin, cellSize);
-  std::memset(static_cast<void*>(states_ + first), 0, noteIndex(cells.end, cellSize) - first);
+  Relaxed<CellState>* first = &stateOf(cells.begin, cellSize);
+  std::memset(static_cast<void*>(first), 0, &stateOf(cells.end, cellSize) - first);
 }
 
 } // namespace gleaner::heap

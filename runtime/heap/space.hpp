@@ -20,6 +20,9 @@ class Space {
 public:
   [[nodiscard]] bool reserve(std::size_t size);
 
+  // Gives up the addresses beyond `size` that are not in use. No marker may be at work. Needs the heap's lock.
+  void shrink(std::size_t size);
+
   // Makes `count` more chunks usable, with all their blocks free.
   [[nodiscard]] bool grow(std::size_t count);
 
@@ -101,26 +104,28 @@ public:
   // Gives back the memory that describes the cells of a chunk with none.
   void discardNotes(std::size_t chunk) const;
 
-  Relaxed<CellState>& stateOf(Address cell, std::size_t cellSize) const { return states_[noteIndex(cell, cellSize)]; }
+  Relaxed<CellState>& stateOf(Address cell, std::size_t cellSize) const { return noteIn(states_, cell, cellSize); }
   Relaxed<CellState>& stateOf(const Cell& cell) const { return stateOf(cell.begin, cell.size); }
   void clearStates(Range cells, std::size_t cellSize) const;
 
   // For a cell in a span of mixed types.
-  Relaxed<TypeId>& typeNote(Address cell, std::size_t cellSize) const { return typeNotes_[noteIndex(cell, cellSize)]; }
+  Relaxed<TypeId>& typeNote(Address cell, std::size_t cellSize) const { return noteIn(typeNotes_, cell, cellSize); }
 
 private:
   // Big cells have a sparser index of their own, so that their notes touch fewer pages.
   static constexpr std::size_t coarseGranule = abi::largestLaneCell;
 
-  std::size_t noteIndex(Address cell, std::size_t cellSize) const {
-    return cellSize <= coarseGranule ? (cell - base_) / granule : size_ / granule + (cell - base_) / coarseGranule;
+  template <class Note> Note& noteIn(const std::array<Note*, 2>& tables, Address cell, std::size_t cellSize) const {
+    return cellSize <= coarseGranule ? tables[0][(cell - base_) / granule] : tables[1][(cell - base_) / coarseGranule];
   }
 
+  template <class Visit> void forEachTable(std::size_t size, Visit visit);
+
   Address base_ = 0;
-  std::size_t size_ = 0;
+  Relaxed<std::size_t> size_;
   Block* blocks_ = nullptr;
-  Relaxed<CellState>* states_ = nullptr;
-  Relaxed<TypeId>* typeNotes_ = nullptr;
+  std::array<Relaxed<CellState>*, 2> states_{};
+  std::array<Relaxed<TypeId>*, 2> typeNotes_{};
   Relaxed<std::uint8_t>* marks_ = nullptr;
   BlockExtra* extras_ = nullptr;
   Chunk* chunks_ = nullptr;

@@ -3,7 +3,6 @@
 #undef _FORTIFY_SOURCE // It would define some of these inline.
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/time.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -32,7 +31,10 @@ Duration coarseNow() {
 
 class Transfer {
 public:
-  Transfer(int file, short direction) : file_(file), direction_(direction) {}
+  Transfer(int file, short direction) : file_(file), direction_(direction) { platform::isInTransfer = true; }
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
+  ~Transfer() { platform::isInTransfer = false; }
 
   // Calling again at once would start the socket's timeout afresh, so this waits for the rest of it in poll.
   template <class Call> auto run(Call call, int timeoutError = EAGAIN) {
@@ -61,12 +63,10 @@ public:
 
 private:
   bool waitUntilReady(int timeoutError) const {
-    timeval timeout{};
-    socklen_t size = sizeof timeout;
-    getsockopt(file_, SOL_SOCKET, direction_ == POLLIN ? SO_RCVTIMEO : SO_SNDTIMEO, &timeout, &size);
-    if (!timerisset(&timeout) || timeout.tv_sec > INT_MAX / 1000) return true;
+    const std::optional<timeval> timeout = platform::socketTimeout(file_, direction_ == POLLOUT);
+    if (!timeout || timeout->tv_sec >= INT_MAX / 1000) return true;
     constexpr Duration longestTick = 10ms;
-    const Duration left = start_ + longestTick + timeout.tv_sec * 1s + timeout.tv_usec * 1us - coarseNow();
+    const Duration left = start_ + longestTick + timeout->tv_sec * 1s + timeout->tv_usec * 1us - coarseNow();
     pollfd wanted{file_, direction_, 0};
     const int ready = poll(&wanted, 1, static_cast<int>(std::max(left, Duration()) / 1ms));
     if (ready == 0) errno = timeoutError;

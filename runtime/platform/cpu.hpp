@@ -35,6 +35,17 @@ template <class... Arguments> long systemCall(long number, Arguments... argument
 // If a signal found its thread just after a system call, the call's result, which is minus errno for a failure.
 std::optional<long> resultOfSystemCall(const ucontext_t& context);
 
+// The read or write that a signal cut short, where the code shows it. The kernel does not pass the call's number on.
+struct InterruptedTransfer {
+  int file;
+  bool isWrite;
+};
+std::optional<InterruptedTransfer> interruptedTransfer(const ucontext_t& context);
+
+// These change what happens when the handler returns to such a call.
+void repeatTransfer(ucontext_t& context, InterruptedTransfer transfer);
+void setResultOfSystemCall(ucontext_t& context, long result);
+
 // A hint, inside a loop that waits for another thread.
 void relaxWhileSpinning();
 

@@ -1,9 +1,11 @@
 // Makes another thread of this process run a function, wherever it is. The thread's registers are then on its stack.
 #pragma once
 
+#include <sys/time.h>
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 
 #include "base/relaxed.hpp"
 
@@ -15,6 +17,12 @@ void installInterruptHandler(void (*handler)());
 // Set when an interrupt may have ended this thread's system call, with EINTR or a short count, and no signal of the
 // program's would have.
 [[gnu::visibility("hidden")]] extern constinit thread_local Relaxed<bool> callWasCutShort;
+
+// Set while a wrapper is ready to carry on with a read or a write. The handler does that for the C library's own.
+[[gnu::visibility("hidden")]] extern constinit thread_local Relaxed<bool> isInTransfer;
+
+// A socket's timeout for one direction, if it is a socket and has one.
+std::optional<timeval> socketTimeout(int file, bool forWriting);
 
 // Holds back interrupts and all of the program's signals from this thread.
 class BlockedSignals {

@@ -22,6 +22,9 @@ Address reserve(std::size_t size);
 // Zeroes that take memory only once they are written. Returns 0 on failure.
 Address mapZeroes(std::size_t size);
 
+// Sets a little aside for mapZeroes, so that collections go on when the system refuses new mappings.
+void keepSpareZeroes();
+
 // Puts fresh private pages in place of whatever is mapped there.
 [[nodiscard]] bool replaceWithZeroes(Range range);
 
@@ -39,7 +42,7 @@ void preferHugePages(Range range);
 void collapseToHugePages(Range range);
 
 std::size_t physicalMemory();
-std::size_t addressSpaceLimit();
+std::size_t addressSpaceLimit(); // The lesser of ulimit -v and -d.
 
 // These ask the kernel, and touch nothing that is not there.
 bool isReadable(Address address);

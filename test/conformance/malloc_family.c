@@ -1,5 +1,8 @@
 /* The runtime is the process's malloc, and behaves as the C library's does. */
 // RUN: %gcc -fno-builtin %s -o %t && %each-mode %t 2>&1 | FileCheck %s
+// The same for the manual family, which code built without the plugin gets.
+// RUN: clang-22 -fno-builtin -I%build/include -I%S/cases %s -L%build/lib -lgleaner -Wl,-rpath,%build/lib -o %t
+// RUN: %t 2>&1 | FileCheck %s
 #include <errno.h>
 #include <gleaner/gc.h>
 #include <malloc.h>

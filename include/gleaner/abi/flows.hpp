@@ -16,18 +16,19 @@ namespace gleaner::abi {
 // What may later be done with the value in a place.
 struct Fate {
   enum Bit : std::uint16_t {
-    kept = 1 << 0,   // It is read as a pointer as it stands, so its place must be scanned.
-    direct = 1 << 1, // It is converted to a pointer without being stored first,
-    stored = 1 << 2, // or after that.
+    kept = 1 << 0,          // It is read as a pointer as it stands, so its place must be scanned.
+    direct = 1 << 1,        // It is converted to a pointer without being stored first,
+    stored = 1 << 2,        // or after that,
+    storedInField = 1 << 3, // and not in an array.
     // One shift or the like comes before the conversion, so an earlier one would make a pair.
-    shiftedDirect = 1 << 3,
-    shifted = 1 << 4,
-    shiftedAfterStore = 1 << 5,
+    shiftedDirect = 1 << 4,
+    shifted = 1 << 5,
+    shiftedAfterStore = 1 << 6,
     // It is added to a base.
-    offset = 1 << 6,
-    offsetAfterStore = 1 << 7,
-    hidden = 1 << 8,  // It may be mangled and restored,
-    certain = 1 << 9, // in a way that merely aligning an address would not do.
+    offset = 1 << 7,
+    offsetAfterStore = 1 << 8,
+    hidden = 1 << 9,   // It may be mangled and restored,
+    certain = 1 << 10, // in a way that merely aligning an address would not do.
   };
   static constexpr Key manyViews = 1;
 
@@ -66,19 +67,24 @@ struct [[gnu::packed]] Flow {
     defined,  // or that it does.
   };
 
+  enum class Storage : std::uint8_t { none, field, elements };
+
   Key consumer, producer;
-  Kind kind : 7;
-  bool isFromMemory : 1; // The producer is a field, an element or a global.
+  Kind kind : 6;
+  Storage storage : 2; // Of the producer.
 
   bool isFact() const { return kind >= Kind::converted; }
 
   // What the producer inherits. A fact needs nothing of the consumer.
   Fate inherit(Fate later) const {
     const Fate fate = compute(later);
-    if (!isFromMemory) return fate;
+    if (storage == Storage::none) return fate;
     const auto move = [&](unsigned from, unsigned to) { return fate.has(from) ? to : 0; };
     const unsigned shifts = Fate::shiftedDirect | Fate::shifted;
-    return make((fate.bits & ~(Fate::direct | shifts | Fate::offset)) | move(Fate::direct, Fate::stored) |
+    // Bit sets and hashes share their place with every other array of words, and must not pass for a restoration.
+    const bool isShared = storage == Storage::elements;
+    const unsigned ended = Fate::direct | shifts | Fate::offset | (isShared ? Fate::storedInField : 0);
+    return make((fate.bits & ~ended) | move(Fate::direct, Fate::stored | (isShared ? 0 : Fate::storedInField)) |
                     move(shifts, Fate::shiftedAfterStore) | move(Fate::offset, Fate::offsetAfterStore),
                 fate.view);
   }
@@ -90,7 +96,7 @@ private:
     const auto when = [&](unsigned any, unsigned bits) { return later.has(any) ? bits : 0; };
     const unsigned surely = Fate::hidden | Fate::certain;
     const unsigned afterShift = (later.bits & (surely | Fate::shiftedDirect | Fate::shifted)) |
-                                when(Fate::direct, Fate::shiftedDirect) | when(Fate::stored, Fate::shifted) |
+                                when(Fate::direct, Fate::shiftedDirect) | when(Fate::storedInField, Fate::shifted) |
                                 when(Fate::shiftedDirect, Fate::hidden) | when(Fate::shiftedAfterStore, surely);
     const unsigned afterDifference = when(Fate::offsetAfterStore, surely);
     switch (kind) {
@@ -101,7 +107,7 @@ private:
     case Kind::shift:
       return make(afterShift | (later.bits & (Fate::offset | Fate::offsetAfterStore)));
     case Kind::sum:
-      return make(later.bits | when(Fate::direct, Fate::offset), later.view);
+      return make(later.bits | when(Fate::direct | Fate::storedInField, Fate::offset), later.view);
     case Kind::difference:
       return make(later.bits | afterDifference, later.view);
     case Kind::bias:

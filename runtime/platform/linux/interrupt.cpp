@@ -3,6 +3,8 @@
 // silence. glibc sends it with tgkill and we queue it with a value, so each can tell its own from the other's.
 #include "platform/interrupt.hpp"
 
+#include <poll.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -41,6 +43,23 @@ bool hasOtherSignal(const ucontext_t& context) {
   return (pending & ~blocked & ~ours) != 0;
 }
 
+// stdio reads and writes without passing any wrapper. Nothing says how long the call has waited, so it gets one more
+// whole timeout, here, with the signals that it had. Further interrupts nest, and ppoll counts the time down.
+void finishWaiting(ucontext_t& context) {
+  const auto transfer = interruptedTransfer(context);
+  const auto timeout = transfer ? socketTimeout(transfer->file, transfer->isWrite) : std::nullopt;
+  if (!transfer || !timeout) return;
+  timespec left{timeout->tv_sec, timeout->tv_usec * 1000};
+  pollfd wanted{transfer->file, static_cast<short>(transfer->isWrite ? POLLOUT : POLLIN), 0};
+  long ready = -1;
+  while (ready < 0 && callWasCutShort) {
+    callWasCutShort = false;
+    ready = systemCall(SYS_ppoll, &wanted, 1, &left, &context.uc_sigmask, sizeof(std::uint64_t));
+  }
+  if (ready > 0) repeatTransfer(context, *transfer);
+  if (ready == 0) setResultOfSystemCall(context, -EAGAIN);
+}
+
 void onSignal(int number, siginfo_t* info, void* context) {
   const SavedErrno saved;
   if (info->si_code != SI_QUEUE || info->si_value.sival_ptr != &ourHandler) {
@@ -48,14 +67,23 @@ void onSignal(int number, siginfo_t* info, void* context) {
     return;
   }
   ourHandler.load()();
-  const auto& interrupted = *static_cast<const ucontext_t*>(context);
+  auto& interrupted = *static_cast<ucontext_t*>(context);
   const std::optional<long> result = resultOfSystemCall(interrupted);
   if (result && (*result == -EINTR || *result > 0)) callWasCutShort = !hasOtherSignal(interrupted);
+  if (result == -EINTR && callWasCutShort && !isInTransfer) finishWaiting(interrupted);
 }
 
 } // namespace
 
-constinit thread_local Relaxed<bool> callWasCutShort;
+constinit thread_local Relaxed<bool> callWasCutShort, isInTransfer;
+
+std::optional<timeval> socketTimeout(int file, bool forWriting) {
+  timeval timeout{};
+  socklen_t size = sizeof timeout;
+  getsockopt(file, SOL_SOCKET, forWriting ? SO_SNDTIMEO : SO_RCVTIMEO, &timeout, &size);
+  if (!timerisset(&timeout)) return {};
+  return timeout;
+}
 
 void installInterruptHandler(void (*handler)()) {
   ourHandler = handler;

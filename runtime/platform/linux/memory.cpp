@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
+#include <cstring>
 #include <span>
 
 #include "platform/cpu.hpp"
@@ -25,6 +27,15 @@ Address map(std::size_t size, int protection, int flags, Address at = 0) {
 }
 
 bool advise(Range range, int advice) { return systemCall(SYS_madvise, range.begin, range.size(), advice) == 0; }
+
+constinit std::atomic<Address> spareNext = 0;
+constinit Address spareEnd = 0;
+
+Address takeSpare(std::size_t size) {
+  for (Address next = spareNext; size <= spareEnd - next;)
+    if (spareNext.compare_exchange_weak(next, next + size)) return next;
+  return 0;
+}
 
 // Reads the "begin-end " that opens each line of /proc/self/maps, one character at a time.
 class MapsParser {
@@ -62,15 +73,27 @@ bool commit(Range range) { return systemCall(SYS_mprotect, range.begin, range.si
 
 Address mapZeroes(std::size_t size) {
   const Address begin = map(size, PROT_READ | PROT_WRITE, MAP_NORESERVE);
+  if (!begin) return takeSpare(size);
   // Where huge pages are the default, the first byte written to each table would cost 2 MB.
-  if (begin) advise({begin, begin + size}, MADV_NOHUGEPAGE);
+  advise({begin, begin + size}, MADV_NOHUGEPAGE);
   return begin;
+}
+
+void keepSpareZeroes() {
+  constexpr std::size_t size = 2 * mib;
+  spareNext = mapZeroes(size);
+  spareEnd = spareNext ? spareNext + size : 0;
 }
 
 bool replaceWithZeroes(Range range) { return map(range.size(), PROT_READ | PROT_WRITE, MAP_FIXED, range.begin) != 0; }
 
 Address remap(Range range, std::size_t size) {
-  return addressOrZero(systemCall(SYS_mremap, range.begin, range.size(), size, MREMAP_MAYMOVE));
+  Address moved = addressOrZero(systemCall(SYS_mremap, range.begin, range.size(), size, MREMAP_MAYMOVE));
+  if (!moved && (moved = mapZeroes(size))) {
+    std::memcpy(pointerTo(moved), pointerTo(range.begin), range.size());
+    unmap(range);
+  }
+  return moved;
 }
 
 void unmap(Range range) {
@@ -88,9 +111,10 @@ std::size_t physicalMemory() {
 }
 
 std::size_t addressSpaceLimit() {
-  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(RLIMIT_AS, &limit);
-  return limit.rlim_cur;
+  rlimit addresses{RLIM_INFINITY, RLIM_INFINITY}, data = addresses;
+  getrlimit(RLIMIT_AS, &addresses);
+  getrlimit(RLIMIT_DATA, &data);
+  return std::min(addresses.rlim_cur, data.rlim_cur);
 }
 
 // The kernel copies the new signal mask before it checks what to do with it (kernel/signal.c), and that is nonsense.

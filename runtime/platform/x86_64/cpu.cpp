@@ -1,8 +1,12 @@
 #include "platform/cpu.hpp"
 
 #include <emmintrin.h>
+#include <sys/syscall.h>
 
 #include <cerrno>
+#include <string_view>
+
+#include "platform/memory.hpp"
 
 namespace gleaner::platform {
 
@@ -79,6 +83,26 @@ std::optional<long> resultOfSystemCall(const ucontext_t& context) {
   if (registers[REG_RCX] != registers[REG_RIP]) return {};
   return registers[REG_RAX];
 }
+
+std::optional<InterruptedTransfer> interruptedTransfer(const ucontext_t& context) {
+  using namespace std::string_view_literals;
+  const auto& registers = context.uc_mcontext.gregs;
+  const auto follows = [&](std::string_view code) {
+    const Address begin = registers[REG_RIP] - code.size();
+    return isReadable(begin) && std::string_view(pointerTo<char>(begin), code.size()) == code;
+  };
+  const bool isWrite = follows("\xb8\x01\0\0\0\x0f\x05"sv);  // mov $SYS_write, %eax; syscall
+  if (!isWrite && !follows("\x31\xc0\x0f\x05"sv)) return {}; // xor %eax, %eax; syscall
+  return InterruptedTransfer{static_cast<int>(registers[REG_RDI]), isWrite};
+}
+
+void repeatTransfer(ucontext_t& context, InterruptedTransfer transfer) {
+  constexpr int lengthOfSyscall = 2;
+  context.uc_mcontext.gregs[REG_RAX] = transfer.isWrite ? SYS_write : SYS_read;
+  context.uc_mcontext.gregs[REG_RIP] -= lengthOfSyscall;
+}
+
+void setResultOfSystemCall(ucontext_t& context, long result) { context.uc_mcontext.gregs[REG_RAX] = result; }
 
 void relaxWhileSpinning() { _mm_pause(); }
 

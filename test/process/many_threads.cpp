@@ -1,6 +1,7 @@
 // Threads come and go in numbers while others collect, and leave nothing behind.
 // RUN: %gxx %s -o %t && %each-mode %t
 // RUN: %control
+#include <gleaner/gc.hpp>
 #include <pthread.h>
 
 #include <latch>
@@ -20,7 +21,7 @@ static void shortLife() {
 }
 
 int main() {
-  constexpr int atOnce = 200;
+  constexpr int atOnce = 1000;
   std::latch started(atOnce), churned(1);
   std::vector<std::jthread> waiting;
   for (long id = 0; id < atOnce; ++id)
@@ -36,9 +37,10 @@ int main() {
   waiting.clear();
 
   std::thread churner(churn);
-  for (int i = 0; i < 5000; ++i) std::thread(shortLife).join();
+  for (int i = 0; i < (getenv("GLEANER_VERIFY") ? 5000 : 100'000); ++i) std::thread(shortLife).join();
   churner.join();
-  CHECK(peakMegabytes() < 100);
+  gc::collect();
+  CHECK(residentMegabytes() < 40 && gc::stats().live_bytes < 1'000'000);
 
   // The collector's helpers must not keep the process alive.
   pthread_exit(nullptr);

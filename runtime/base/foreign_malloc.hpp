@@ -1,0 +1,9 @@
+#pragma once
+
+namespace gleaner {
+
+inline constexpr const char* foreignMalloc =
+    "this process's malloc is not Gleaner's: link the executable itself with -lgleaner, ahead of any other allocator "
+    "and without a sanitizer that has its own, or preload libgleaner.so";
+
+} // namespace gleaner

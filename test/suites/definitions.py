@@ -1,0 +1,155 @@
+"""Where each suite comes from, and how its tests are built."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from toolchain import Failure, Test, Toolchain, call
+
+HERE = Path(__file__).resolve().parent
+
+
+def unpack(archive: Path, folder: Path, members: str = "*") -> Path:
+    """Returns the archive's top folder."""
+    if not folder.exists():
+        partial_folder = folder.with_suffix(".partial")
+        partial_folder.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["tar", "-xf", archive, "-C", partial_folder, "--wildcards", members], check=True)
+        partial_folder.rename(folder)
+    return next(folder.iterdir())
+
+
+def debian_source(package: str, sources: Path) -> Path:
+    """Fetches a source package from the machine's own mirror, and leaves apt's settings alone."""
+    apt = sources / "apt"
+    if not list(apt.glob(f"{package}_*.orig.tar.*")):
+        (apt / "lists/partial").mkdir(parents=True, exist_ok=True)
+        targets = subprocess.run(["apt-get", "indextargets", "--format", "deb-src $(REPO_URI) $(RELEASE) main",
+                                  "Origin: Debian"], capture_output=True, text=True, check=True).stdout
+        (apt / "sources.list").write_text("\n".join(sorted(set(targets.splitlines()))) + "\n")
+        command = ["apt-get", "-o", f"Dir::Etc::sourcelist={apt}/sources.list", "-o", "Dir::Etc::sourceparts=-",
+                   "-o", f"Dir::State::lists={apt}/lists", "-o", f"Dir::Cache={apt}"]
+        call([*command, "update"], apt)
+        call([*command, "source", "--tar-only", package], apt)
+    return unpack(next(apt.glob(f"{package}_*.orig.tar.*")), sources / package)
+
+
+def libstdcxx(sources: Path) -> list[Test]:
+    archive = next(Path("/usr/src/gcc-12").glob("gcc-12*.tar.xz"))
+    root = unpack(archive, sources / "gcc", "*/libstdc++-v3/testsuite") / "libstdc++-v3/testsuite"
+    flags = ["-O2", "-pthread", f"-I{root}/util"]
+
+    def run(file: Path, tools: Toolchain) -> str:
+        support = tools.objects("libstdc++-support", [
+            *flags, *(root / f"util/testsuite_{part}.cc" for part in ("hooks", "allocator", "character"))])
+        options = " ".join(re.findall(r'dg-(?:additional-)?options "([^"]*)"', file.read_text(errors="replace")))
+        folder = tools.empty_folder(f"libstdc++/{file.relative_to(root)}")
+        tools.compile([*flags, *options.replace("++23", "++2b").split(), file, *support, "-latomic", "-o", "test"], folder)
+        output = tools.run(["./test"], folder)
+        shutil.rmtree(folder)
+        return output
+
+    files = [file for part in ("20_util", "21_strings", "23_containers", "30_threads")
+             for file in sorted((root / part).rglob("*.cc"))]
+    # Gleaner needs the C library to be linked dynamically.
+    is_not_run = re.compile(r'dg-do (compile|link|preprocess)|xfail \*|dg-additional-options "-static"')
+    return [Test(str(file.relative_to(root)), partial(run, file)) for file in files
+            if not is_not_run.search(file.read_text(errors="replace"))]
+
+
+def googletest(_: Path) -> list[Test]:
+    root = Path("/usr/src/googletest")
+    flags = ["-O1", *(f"-I{root}/{part}/{folder}" for part in ("googletest", "googlemock") for folder in (".", "include"))]
+
+    def run(file: Path, tools: Toolchain) -> str:
+        *libraries, main = tools.objects("googletest-support", [
+            *flags, root / "googletest/src/gtest-all.cc", root / "googlemock/src/gmock-all.cc",
+            root / "googletest/src/gtest_main.cc"])
+        folder = tools.empty_folder(f"googletest/{file.stem}")
+        has_main = re.search(r"^int main\(", file.read_text(), re.MULTILINE)
+        tools.compile([*flags, file, *libraries, *([] if has_main else [main]), "-o", file.stem], folder)
+        # Death tests and others compare what is written to standard error, so there can be no log.
+        for period in ("10007", "101") if tools.collects else ("0",):
+            call([folder / file.stem], folder, {"GLEANER_STRESS": period})
+        return ""
+
+    return [Test(file.name, partial(run, file)) for file in sorted(root.glob("google*/test/*test.cc"))
+            if not file.stem.endswith("all_test")]
+
+
+def libiberty(sources: Path) -> list[Test]:
+    root = unpack(next(Path("/usr/src/binutils").glob("binutils-*.tar.xz")), sources / "binutils")
+
+    def run(tools: Toolchain) -> str:
+        folder = tools.empty_folder("libiberty")
+        call([root / "libiberty/configure", f"CC={tools.cc}", "CFLAGS=-O2 -w -std=gnu11"], folder)
+        call(["make"], folder)
+        output = call(["make", "check"], folder, {"GLEANER_STRESS": "3"})[0]
+        return "\n".join(re.findall(r"^(?:PASS|FAIL).*|\d+ tests, \d+ failures", output, re.MULTILINE))
+
+    return [Test("make check", run, compares_output=True)]
+
+
+def uthash(sources: Path) -> list[Test]:
+    root = debian_source("uthash", sources)
+
+    def run(file: Path, tools: Toolchain) -> str:
+        folder = tools.empty_folder(f"uthash/{file.stem}")
+        tools.compile(["-O2", f"-I{root}/src", file, "-o", "test"], folder)
+        return tools.run([folder / "test"], root / "tests")
+
+    files = sorted((root / "tests").glob("test*.c"))
+    return [Test(file.name, partial(run, file), compares_output=True) for file in files]
+
+
+def lua(sources: Path) -> list[Test]:
+    root = debian_source("lua5.4", sources)
+
+    def run(tools: Toolchain) -> str:
+        folder = tools.empty_folder("lua")
+        files = [file for file in (root / "src").glob("*.c") if file.name != "luac.c"]
+        tools.compile(["-O2", "-DLUA_USE_POSIX", *files, "-lm", "-o", "lua"], folder)
+        return tools.run(["./lua", HERE / "workout.lua"], folder)
+
+    return [Test("workout.lua", run, compares_output=True)]
+
+
+def sqlite(sources: Path) -> list[Test]:
+    root = debian_source("sqlite3", sources)
+    if not (root / "sqlite3.c").exists():
+        call(["./configure", "--disable-tcl"], root)
+        call(["make", "sqlite3.c"], root)
+
+    def run(test_set: str, tools: Toolchain) -> str:
+        objects = tools.objects("sqlite-support", ["-O2", "-DSQLITE_ENABLE_RTREE", f"-I{root}", root / "sqlite3.c",
+                                                   root / "test/speedtest1.c"])
+        folder = tools.empty_folder(f"sqlite/{test_set}")
+        tools.compile([*objects, "-lm", "-o", "speedtest"], folder)
+        output = tools.run(["./speedtest", "--memdb", "--verify", "--size", "10", "--testset", test_set], folder)
+        if not (hashes := set(re.findall(r"Verification Hash: .*", output))):
+            raise Failure("it printed no hash")
+        return " ".join(hashes)
+
+    return [Test(name, partial(run, name), compares_output=True) for name in ("main", "cte", "orm", "fp", "rtree")]
+
+
+def pugixml(sources: Path) -> list[Test]:
+    root = debian_source("pugixml", sources)
+
+    def run(flags: list[str], tools: Toolchain) -> str:
+        folder = tools.empty_folder(f"pugixml{''.join(flags)}")
+        (folder / "tests").symlink_to(root / "tests")
+        files = [file for file in (root / "tests").glob("*.cpp") if not file.name.startswith("fuzz_")]
+        tools.compile(["-O1", *flags, *files, root / "src/pugixml.cpp", "-o", "test"], folder)
+        return tools.run(["./test"], folder)
+
+    return [Test("default", partial(run, [])), Test("compact", partial(run, ["-DPUGIXML_COMPACT"]))]
+
+
+SUITES: dict[str, Callable[[Path], list[Test]]] = {
+    "uthash": uthash, "libiberty": libiberty, "lua": lua, "sqlite": sqlite, "pugixml": pugixml,
+    "googletest": googletest, "libstdc++": libstdcxx,
+}
