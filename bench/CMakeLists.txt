@@ -1,5 +1,8 @@
 # Each program is built for each allocator, as bench/<name>.<allocator>. The scripts here build what they run.
+set(CMAKE_C_COMPILER ${GLEANER_CLANG})
+enable_language(C)
 find_package(benchmark CONFIG REQUIRED)
+find_path(DUKTAPE duktape.c PATH_SUFFIXES share/duktape REQUIRED)
 find_library(BOEHM gc REQUIRED)
 find_library(MIMALLOC mimalloc REQUIRED)
 
@@ -9,7 +12,7 @@ target_link_libraries(on_gleaner INTERFACE gleaner)
 
 add_library(boehm_new OBJECT EXCLUDE_FROM_ALL peers/boehm.cpp)
 add_library(on_boehm INTERFACE)
-target_compile_definitions(on_boehm INTERFACE __COLLECTING=1)
+target_compile_definitions(on_boehm INTERFACE __COLLECTING=1 ON_BOEHM)
 target_link_libraries(on_boehm INTERFACE $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<TARGET_OBJECTS:boehm_new>> ${BOEHM})
 add_dependencies(on_boehm boehm_new)
 
@@ -22,8 +25,8 @@ add_library(on_glibc INTERFACE)
 add_compile_options(-Wno-missing-field-initializers)
 
 # Object files hold descriptors, so they depend on the plugin.
-file(GLOB sources CONFIGURE_DEPENDS programs/*.cpp micro/*.cpp overheads/*.cpp)
-set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS gcplugin)
+file(GLOB sources CONFIGURE_DEPENDS programs/*.cpp micro/*.cpp overheads/*.cpp duktape/*.c)
+set_source_files_properties(${sources} ${DUKTAPE}/duktape.c PROPERTIES OBJECT_DEPENDS gcplugin)
 
 function(add_program name allocator)
   add_executable(${name}.${allocator} EXCLUDE_FROM_ALL ${ARGN})
@@ -39,6 +42,12 @@ foreach(allocator gleaner boehm mimalloc glibc)
     add_program(${name} ${allocator} ${source})
   endforeach()
 
+  add_program(duktape ${allocator} duktape/main.c ${DUKTAPE}/duktape.c)
+  target_include_directories(duktape.${allocator} SYSTEM PRIVATE ${DUKTAPE})
+  target_compile_options(duktape.${allocator} PRIVATE -w -include ${CMAKE_CURRENT_SOURCE_DIR}/duktape/no_free.h)
+  target_link_libraries(duktape.${allocator} PRIVATE m)
+  set_target_properties(duktape.${allocator} PROPERTIES LINKER_LANGUAGE CXX)
+
   add_library(micro_library.${allocator} SHARED EXCLUDE_FROM_ALL micro/library.cpp)
   add_library(micro_strings17.${allocator} OBJECT EXCLUDE_FROM_ALL micro/strings.cpp)
   set_target_properties(micro_strings17.${allocator} PROPERTIES CXX_STANDARD 17)
@@ -48,6 +57,9 @@ foreach(allocator gleaner boehm mimalloc glibc)
   add_program(micro ${allocator} micro/containers.cpp micro/malloc.cpp micro/objects.cpp micro/strings.cpp)
   target_link_libraries(micro.${allocator} PRIVATE
     micro_library.${allocator} micro_strings17.${allocator} benchmark::benchmark_main)
+endforeach()
+foreach(collector gleaner boehm)
+  target_sources(micro.${collector} PRIVATE micro/lifetimes.cpp)
 endforeach()
 
 # Results, not speed: every workload prints the same on Gleaner as without it.

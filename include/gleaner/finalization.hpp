@@ -1,8 +1,6 @@
 // Running code when an object dies. Include gc.hpp rather than this.
 #pragma once
 
-#include <cerrno>
-
 #include "allocation.hpp"
 
 namespace gc {
@@ -19,17 +17,27 @@ template <class T, class Callable> void finalize(void* object, void* context) no
   callable.~Callable();
 }
 
+template <class T, class Callable> bool attach(void* object, Callable& callable, std::false_type) {
+  auto* kept = make<Callable>(std::move(callable));
+  if (gleaner_on_collect(object, finalize<T, Callable>, kept) == 0) return true;
+  kept->~Callable();
+  return false;
+}
+
+// A callable with no state needs no memory.
+template <class T, class Callable> bool attach(void* object, Callable& callable, std::true_type) {
+  static Callable kept = callable;
+  return gleaner_on_collect(object, finalize<T, Callable>, &kept) == 0;
+}
+
 } // namespace detail
 
 // Calls `callable(object)`, or else `callable()`, once after the object becomes unreachable, unless it is deleted. The
 // callable may point to the object. Returns false, and never calls it, if the object is not in the heap.
 template <class T, class Callable> bool on_collect(T* object, Callable callable) {
-  auto* kept = make<Callable>(std::move(callable));
-  const int error =
-      gleaner_on_collect(const_cast<typename std::remove_cv<T>::type*>(object), detail::finalize<T, Callable>, kept);
-  if (error != 0) kept->~Callable();
-  if (error == ENOMEM) detail::out_of_memory();
-  return error == 0;
+  return detail::attach<T>(
+      const_cast<typename std::remove_cv<T>::type*>(object), callable,
+      std::integral_constant<bool, std::is_empty<Callable>::value && std::is_trivially_copyable<Callable>::value>());
 }
 
 inline void run_finalizers() { gleaner_run_finalizers(); }

@@ -82,7 +82,7 @@ void gleaner_free(void* block);
 typedef void (*gleaner_finalizer)(void* object, void* context);
 
 /* Has `finalizer` called once after `object` becomes unreachable, unless it is freed. `context` stays alive until
- * then, and may point to the object. Returns 0, or ENOMEM, or EINVAL if the object is not in the heap. */
+ * then, and may point to the object. Returns 0, or EINVAL if the object is not in the heap. */
 int gleaner_on_collect(void* object, gleaner_finalizer finalizer, void* context);
 
 /* Runs the finalizers that are due, on this thread. After the first call, Gleaner's own thread runs none. */
@@ -98,14 +98,25 @@ static inline void gleaner_keep_alive(const volatile void* object) {
 
 /* Weak references. Each is a collected block, and never changes its target. */
 
-typedef struct gleaner_weak gleaner_weak;
+/* The fields are private. A collection clears `target` before it reclaims anything. */
+typedef struct gleaner_weak {
+  void* volatile target;
+  const volatile unsigned char* state;
+  void* volatile value;
+} gleaner_weak;
+enum { GLEANER_WEAK_FREED = 2 };
 
 /* `value` may be null. It stays alive while the reference and its target do. Returns null if memory runs out. */
 gleaner_weak* gleaner_weak_new(const void* target, const void* value);
 
 /* These give null once the target has been freed or found unreachable. */
-void* gleaner_weak_target(const gleaner_weak* weak);
-void* gleaner_weak_value(const gleaner_weak* weak);
+static inline void* gleaner_weak_target(const gleaner_weak* weak) {
+  void* target = weak ? weak->target : NULL;
+  return target && *weak->state != GLEANER_WEAK_FREED ? target : NULL;
+}
+static inline void* gleaner_weak_value(const gleaner_weak* weak) {
+  return gleaner_weak_target(weak) ? weak->value : NULL;
+}
 
 /* A number that is different for each address, and that keeps nothing alive. */
 size_t gleaner_address_key(const void* address);

@@ -49,7 +49,9 @@ void* gleaner_aligned_alloc(size_t alignment, size_t size) {
   return api::allocateAlignedBlock(Types::untyped, alignment, size);
 }
 void* gleaner_alloc_untraced(size_t alignment, size_t size) {
-  return api::allocateAlignedBlock(Types::untraced, alignment, size);
+  const auto otherwise = [&] { return api::allocateAlignedBlock(Types::untraced, alignment, size); };
+  if (alignment > heap::granule || !roots::thisThread.thread) return otherwise();
+  return api::allocateQuickly(runtime.heap.types[Types::untraced], size, otherwise);
 }
 
 namespace gleaner::abi {

@@ -11,7 +11,6 @@
 namespace gleaner::api {
 namespace {
 
-using lifetimes::Closure;
 using lifetimes::Finalizer;
 
 constexpr std::size_t threadStackSize = 8 * mib;
@@ -33,17 +32,21 @@ lifetimes::Finalizers& finalizers() { return runtime.collector.lifetimes().final
 
 [[gnu::noinline]] bool runNext() noexcept {
   std::optional<Finalizer> next;
-  void* destructor = nullptr;
-  withLifetimes([&](lifetimes::Lifetimes& lifetimes) {
-    next = lifetimes.finalizers.take();
-    if (next && !next->closure) destructor = lifetimes.callbacks.functionFor(next->destructor);
-  });
+  {
+    const roots::NoStopping scope;
+    next = finalizers().take();
+  }
   if (!next) return false;
-  if (const auto* closure = pointerTo<const Closure>(next->closure)) {
-    closure->function(pointerTo(next->object), closure->context);
+  if (next->callback) {
+    next->callback(pointerTo(next->object), pointerTo(next->context));
   } else {
+    // Guarded by the turn.
+    static constinit std::pair<abi::Key, void*> last{};
+    if (last.first != next->destructor())
+      last = {next->destructor(),
+              withLifetimes([&](auto& all) { return all.callbacks.functionFor(next->destructor()); })};
     starting = *next;
-    reinterpret_cast<void (*)(void*)>(destructor)(pointerTo(next->object));
+    reinterpret_cast<void (*)(void*)>(last.second)(pointerTo(next->object));
     starting = {};
   }
   platform::keepVisible(next->object);
@@ -58,7 +61,7 @@ void runQueued(bool isOwnThread) {
   }
   hasTurn = false;
   platform::wipeDeadStack(); // Before anyone who waits for this collects again.
-  withLifetimes([](lifetimes::Lifetimes& lifetimes) { lifetimes.finalizers.noteFinished(); });
+  finalizers().noteFinished();
   runner.drained.notify();
 }
 
@@ -162,13 +165,13 @@ void abi::armFinalizers(Site* site, void* first, std::size_t count) {
   api::withLifetimes([&](lifetimes::Lifetimes& lifetimes) {
     for (Address element = addressOf(first); count-- > 0; element += type->elementSize)
       for (const Slot& slot : type->traced)
-        lifetimes.finalizers.add({element + slot.offset, 0, slot.key, static_cast<std::uint32_t>(slot.size)});
+        lifetimes.finalizers.add(api::Finalizer::ofDestructor(element + slot.offset, slot.key, slot.size));
   });
 }
 
 bool abi::beginDestruction(void* object, Key destructor) {
   if (!runtime.heap.space.contains(addressOf(object))) return true;
-  if (api::starting.object == addressOf(object) && api::starting.destructor == destructor) {
+  if (api::starting.object == addressOf(object) && api::starting.destructor() == destructor) {
     api::starting = {};
     return true;
   }
@@ -179,19 +182,19 @@ bool abi::beginDestruction(void* object, Key destructor) {
 int gleaner_on_collect(void* object, gleaner_finalizer finalizer, void* context) {
   api::start();
   if (!finalizer || !runtime.heap.space.cellAt(addressOf(object))) return EINVAL;
-  void* cell = api::allocateUntyped(sizeof(api::Closure) - 1); // Nothing points past its end.
-  if (!cell) return ENOMEM;
-  platform::keepLoaded(reinterpret_cast<void*>(finalizer));
-  const Address closure = addressOf(new (cell) api::Closure{finalizer, context});
+  // Its library stays loaded from the first time on.
+  static constinit std::atomic<gleaner_finalizer> lastKept = nullptr;
+  if (lastKept != finalizer) platform::keepLoaded(reinterpret_cast<void*>(finalizer));
+  lastKept.store(finalizer, std::memory_order_relaxed);
   api::withLifetimes(
-      [&](lifetimes::Lifetimes& lifetimes) { lifetimes.finalizers.add({addressOf(object), closure, 0, 0}); });
+      [&](auto& lifetimes) { lifetimes.finalizers.add({addressOf(object), finalizer, addressOf(context)}); });
   return 0;
 }
 
 void gleaner_run_finalizers() {
   api::start();
   api::isThreadAllowed = false;
-  api::runQueued(false);
+  if (api::knowThisThread()) api::runQueued(false);
 }
 
 void gleaner_add_external_bytes(std::size_t bytes) {

@@ -18,24 +18,15 @@ gleaner_weak* gleaner_weak_new(const void* target, const void* value) {
   if (!cell) return nullptr;
   // The target must not be only in the cell before the collector knows of it.
   return api::withLifetimes([&](lifetimes::Lifetimes& lifetimes) {
-    auto* weak = new (cell) gleaner_weak{addressOf(target), addressOf(value)};
+    static constexpr unsigned char neverFreed = 0;
+    static_assert(static_cast<int>(heap::CellState::freed) == GLEANER_WEAK_FREED);
+    const auto home = runtime.heap.space.cellAt(heap::withoutTag(addressOf(target)));
+    const void* state = home ? static_cast<const void*>(&runtime.heap.space.stateOf(*home)) : &neverFreed;
+    auto* weak = new (cell)
+        gleaner_weak{const_cast<void*>(target), static_cast<const unsigned char*>(state), const_cast<void*>(value)};
     lifetimes.weak.add(*weak);
     return weak;
   });
-}
-
-// A pause finds the target either in a register or in the cell, and clears the cell before anything is reclaimed.
-void* gleaner_weak_target(const gleaner_weak* weak) {
-  if (!weak || !api::knowThisThread()) return nullptr;
-  Address target = weak->target;
-  platform::keepVisible(target);
-  const bool isFreed = runtime.collector.lifetimes().weak.isFreed(target);
-  platform::keepVisible(target);
-  return isFreed ? nullptr : pointerTo(target);
-}
-
-void* gleaner_weak_value(const gleaner_weak* weak) {
-  return gleaner_weak_target(weak) ? pointerTo(weak->value) : nullptr;
 }
 
 std::size_t gleaner_address_key(const void* address) { return ~addressOf(address); }
@@ -52,7 +43,10 @@ void gleaner_unpin(gleaner_pinned* pinned) {
   gleaner_free(pinned);
 }
 
-void gleaner_trace(gleaner_tracer* tracer, const void* object) { tracer->visit(addressOf(object)); }
+void gleaner_trace(gleaner_tracer* tracer, const void* object) {
+  tracer->progress.add(2);
+  tracer->reported.push(addressOf(object));
+}
 
 gleaner_root_source* gleaner_add_root_source(gleaner_trace_function report, void* context) {
   void* cell = api::allocateManual(sizeof(gleaner_root_source));

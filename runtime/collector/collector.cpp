@@ -106,10 +106,12 @@ void Collector::whileIdle(FunctionRef<void()> body) {
 
 void Collector::slowDown(std::size_t bytes) {
   if (platform::Mutex::holdsAll) return;
-  const Time deadline = Clock::now() + slowDownPerStep * static_cast<Duration::rep>(divideUp(bytes, pollStep));
+  const Time start = Clock::now(),
+             deadline = start + slowDownPerStep * static_cast<Duration::rep>(divideUp(bytes, pollStep));
   if (const std::unique_lock guard(lock_, std::try_to_lock); guard) {
     const platform::BlockedSignals blocked;
     platform::runOnStack(stackTop_, [&] { team_.work(markers_, deadline); });
+    cycle_.helpingTime += Clock::now() - start;
   } else {
     team_.waitUntilIdle(deadline);
   }
@@ -222,7 +224,7 @@ void Collector::pause(Allowance allowance) {
     const std::scoped_lock lifetimesGuard(lifetimes_.lock);
     const std::scoped_lock heapGuard(heap_.lock);
     ended = markInPause(world, allowance ? start + *allowance : never);
-    ++cycle_.pauses;
+    if (cycle_.pauses++ > 0) cycle_.helpingTime += Clock::now() - start;
     if (ended) {
       finishMarking(world);
       sweepAndPlan();

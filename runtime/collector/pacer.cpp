@@ -90,9 +90,9 @@ bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std:
   if (!last.tracked) return last.liveBytes >= leastLiveToTrack;
   if (fullMarkTime_ == 0us) return true;
 
-  // What a helper marks costs the program nothing.
-  const Duration marking = last.full || settings.markers > 1 ? 0us : last.markTime;
-  const Duration cost = faultCost * static_cast<Duration::rep>(last.faultedPages) + marking;
+  // What a helper marks costs the program nothing, unless the program has to wait for it.
+  const Duration marking = settings.markers > 1 ? last.helpingTime : last.markTime;
+  const Duration cost = faultCost * static_cast<Duration::rep>(last.faultedPages) + (last.full ? 0us : marking);
   const double fullCollectionsSaved = static_cast<double>(last.allocatedBytes) / static_cast<double>(headroom);
   trackingDebt_ =
       std::max(0.0, trackingDebt_ + std::chrono::duration<double>(cost) / fullMarkTime_ - fullCollectionsSaved);

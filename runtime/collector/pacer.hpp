@@ -23,6 +23,7 @@ struct Measurements {
   std::size_t unusedBytes = 0;    // Claimed by threads and given back.
   std::size_t faultedPages = 0;
   Duration markTime{};       // Summed over the markers.
+  Duration helpingTime{};    // That the program spent on marking in its later pauses, and in being slowed down.
   Duration firstRoundTime{}; // The part of that which its first pause queued.
 };
 

@@ -24,12 +24,8 @@ void* Callbacks::functionFor(abi::Key key) const {
   return function;
 }
 
-void Callbacks::call(gleaner_trace_function function, void* context, Visit visit) {
-  const auto visitAndCount = [&](Address address) {
-    progress_.add(2);
-    visit(heap::withoutTag(address));
-  };
-  gleaner_tracer tracer{visitAndCount};
+[[gnu::always_inline]] inline void Callbacks::call(gleaner_trace_function function, void* context, Words& reported) {
+  gleaner_tracer tracer{reported, progress_};
   roots::ThreadLocals& self = roots::thisThread;
   roots::Thread* const thread = std::exchange(self.thread, nullptr);
   self.isInCallback = true;
@@ -40,22 +36,28 @@ void Callbacks::call(gleaner_trace_function function, void* context, Visit visit
   self.thread = thread;
 }
 
-void Callbacks::reportRoots(Visit visit) {
+Range Callbacks::reportRoots() {
+  roots_.clear();
   for (const gleaner_root_source* source = sources_; source; source = source->next)
-    call(source->report, source->context, visit);
+    call(source->report, source->context, roots_);
+  return roots_.bytes();
 }
 
 // All zeroes is a place where nothing was constructed yet, or an element that a container has dropped.
-void Callbacks::trace(const heap::Cell& cell, Visit visit) {
-  if (heap_.space.stateOf(cell) == heap::CellState::freed) return;
+std::size_t Callbacks::trace(Address begin, Words& reported) {
+  const heap::Space& space = heap_.space;
+  const heap::BlockIndex head = space.headOf(space.blockAt(begin));
+  const heap::Cell cell{begin, space.block(head).cellBytes(), head};
+  if (space.block(head).hasFreed && space.stateOf(cell) == heap::CellState::freed) return 0;
   const heap::Type& type = heap_.typeOf(cell);
-  for (Address element = cell.begin + type.cookie; element + type.elementSize <= cell.begin + cell.size;
+  for (Address element = begin + type.cookie; element + type.elementSize <= begin + cell.size;
        element += type.elementSize)
     for (const abi::Slot& slot : type.traced) {
       const std::span object(pointerTo<char>(element + slot.offset), slot.size);
       if (std::ranges::any_of(object, std::identity()))
-        call(reinterpret_cast<gleaner_trace_function>(functionFor(slot.key)), object.data(), visit);
+        call(reinterpret_cast<gleaner_trace_function>(functionFor(slot.key)), object.data(), reported);
     }
+  return cell.size;
 }
 
 void Callbacks::dropUnmarked() {

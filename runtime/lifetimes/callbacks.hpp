@@ -20,7 +20,7 @@ namespace gleaner::lifetimes {
 
 class Callbacks {
 public:
-  using Visit = FunctionRef<void(Address)>;
+  using Words = platform::PageVector<Address>;
 
   explicit constexpr Callbacks(const heap::Heap& heap) : heap_(heap) {}
 
@@ -43,20 +43,21 @@ public:
 
   // The rest is for a pause.
 
-  void reportRoots(Visit visit);
+  // Where the words are that the root sources report.
+  Range reportRoots();
 
   // The cells with trace functions. Only these are traced: a stale word may mark a vacant cell of the same type.
   std::span<const Address> tracedCells() const { return {traced_.begin(), traced_.end()}; }
-  void trace(const heap::Cell& cell, Visit visit);
+  std::size_t trace(Address cell, Words& reported); // Returns the cell's size.
   void dropUnmarked();
 
 private:
-  void call(gleaner_trace_function function, void* context, Visit visit);
+  void call(gleaner_trace_function function, void* context, Words& reported);
   static void* runWatchdog(void* self);
 
   const heap::Heap& heap_;
   gleaner_root_source* sources_ = nullptr;
-  platform::PageVector<Address> traced_;
+  Words traced_, roots_;
   platform::AddressMap<void*> functions_;
 
   Relaxed<bool> isInUse_;
@@ -67,5 +68,6 @@ private:
 } // namespace gleaner::lifetimes
 
 struct gleaner_tracer { // NOLINT(readability-identifier-naming): a public name.
-  gleaner::lifetimes::Callbacks::Visit visit;
+  gleaner::lifetimes::Callbacks::Words& reported;
+  gleaner::Relaxed<std::size_t>& progress;
 };

@@ -1,125 +1,134 @@
 #include "lifetimes/finalizers.hpp"
 
-#include <algorithm>
-#include <ranges>
 #include <tuple>
 
 namespace gleaner::lifetimes {
 namespace {
 
+using State = Finalizer::State;
+
 // Within a cell, callbacks see the object whole, and a holder goes before its members.
 bool runsAfter(const Finalizer& first, const Finalizer& second) {
-  return std::tuple(!first.closure, first.object, second.extent) >
-         std::tuple(!second.closure, second.object, first.extent);
+  return std::tuple(!first.callback, first.object, second.context) >
+         std::tuple(!second.callback, second.object, first.context);
+}
+
+// As when storage is constructed in twice, and not destroyed in between.
+bool isRepeat(const Finalizer& first, const Finalizer& second) {
+  return !first.callback && !second.callback && first.object == second.object && first.context == second.context;
 }
 
 } // namespace
 
-// Neighbours in the heap get neighbouring buckets, which are then in the cache.
-std::uint32_t& Finalizers::bucketOf(Address object) const {
-  const std::size_t index = (object - space_.base()) / heap::granule;
-  return buckets_[(index + index / buckets_.size() * 1021) & (buckets_.size() - 1)];
-}
-
-Finalizers::Record* Finalizers::find(Address object, abi::Key destructor) const {
-  for (std::uint32_t next = buckets_.empty() ? 0 : bucketOf(object); next != 0; next = records_[next - 1].before)
-    if (Record& record = records_[next - 1]; record.object == object && record.destructor == destructor) return &record;
-  return nullptr;
-}
-
-void Finalizers::link(Record& record) {
-  if (record.closure) return;
-  record.before = std::exchange(bucketOf(record.object), static_cast<std::uint32_t>(&record - records_.begin() + 1));
-}
-
+// A container that pushes and pops must not make a record each time.
 void Finalizers::add(const Finalizer& finalizer) {
-  if (Record* known = finalizer.closure ? nullptr : find(finalizer.object, finalizer.destructor)) {
-    known->state = State::armed;
-    return;
-  }
-  if (records_.size() == UINT32_MAX - 1) fatal("more than %zu objects have finalizers", records_.size());
-  if (records_.size() >= buckets_.size()) {
-    buckets_.clear();
-    buckets_.resize(std::max<std::size_t>(std::bit_ceil(2 * records_.size()), 1024));
-    for (Record& record : records_) link(record);
-  }
-  records_.push({finalizer, 0, State::armed});
-  link(records_.back());
+  Finalizer* known =
+      alive_.isIndexed() && !finalizer.callback ? alive_.find(finalizer.object, finalizer.destructor()) : nullptr;
+  if (known)
+    known->state = State::waiting;
+  else
+    alive_.push(finalizer);
 }
 
 bool Finalizers::cancel(Address object, abi::Key destructor) {
-  Record* record = find(object, destructor);
-  if (record && record->state == State::finalized) return false;
-  if (record) record->state = State::cancelled;
-  return true;
+  if (Finalizer* record = alive_.find(object, destructor)) {
+    record->state = State::cancelled;
+    return true;
+  }
+  Finalizer* record = dead_.find(object, destructor);
+  return !record || record->leaveWaiting(State::cancelled) != State::finalized;
 }
 
 bool Finalizers::isFreed(Address object) const {
+  if (!space_.block(space_.headOf(space_.blockAt(object))).hasFreed) return false;
   const auto cell = space_.find(object);
   return cell && space_.stateOf(*cell) == heap::CellState::freed;
 }
 
 // An earlier finalizer may have destroyed or deleted what comes next.
 std::optional<Finalizer> Finalizers::take() {
-  while (next_ < queue_.size()) {
-    const Finalizer finalizer = queue_[next_++];
-    ++taken_;
-    Record* record = finalizer.closure ? nullptr : find(finalizer.object, finalizer.destructor);
-    if (isFreed(finalizer.object) || (record && record->state != State::queued)) continue;
-    if (record) record->state = State::finalized;
-    finished_ = taken_ - 1;
-    return finalizer;
+  for (Finalizer& next : queue()) {
+    finished_ = taken_++;
+    if (!isFreed(next.object) && (next.callback || next.leaveWaiting(State::finalized) == State::waiting))
+      return Finalizer{next.object, next.callback, next.context};
   }
-  next_ = 0;
-  queue_.clear();
   return {};
 }
 
-void Finalizers::offerClosures(LateMarker& marker, bool full) {
+void Finalizers::offerContexts(LateMarker& marker, bool full) {
+  isFull_ = full;
   if (full) oldCount_ = 0;
-  for (const Record& record : young())
-    if (record.closure) marker.keepWith(record.closure, record.object);
+  for (const Finalizer& record : alive_.from(oldCount_))
+    if (record.callback && space_.contains(heap::withoutTag(record.context)))
+      marker.keepWith(heap::withoutTag(record.context), record.object);
+}
+
+// Most cells have one finalizer and point to nothing that is dying. Those can go last, in any order.
+void Finalizers::findDying(const LateMarker& marker) {
+  constexpr std::uint8_t seen = heap::Epoch::last + 1;
+  const std::span<Finalizer> young = alive_.from(oldCount_);
+  for (std::uint32_t index = 0; index < young.size(); ++index) {
+    const auto cell = space_.find(young[index].object);
+    if (!cell || space_.isMarked(*cell) || young[index].state != State::waiting || isFreed(cell->begin)) continue;
+    dying_.push({cell->begin, index, 0});
+    if (space_.markOf(cell->begin) == seen || !marker.isLeaf(*cell)) lastDying_[cell->begin] = UINT32_MAX;
+    space_.markOf(cell->begin) = seen;
+  }
+  for (std::uint32_t index = 0; index < dying_.size(); ++index) {
+    Dying& dying = dying_[index];
+    space_.markOf(dying.cell) = 0;
+    if (lastDying_.get(dying.cell) != 0) dying.before = std::exchange(lastDying_[dying.cell], index + 1);
+  }
+}
+
+// The marker reports owners last.
+void Finalizers::queueInOrder(LateMarker& marker) {
+  const std::span<Finalizer> young = alive_.from(oldCount_);
+  const auto enqueue = [&](Address cell) {
+    const std::size_t first = backwards_.size();
+    for (std::uint32_t next = lastDying_.get(cell); next != 0 && next != UINT32_MAX; next = dying_[next - 1].before)
+      backwards_.push(young[dying_[next - 1].record]);
+    std::sort(backwards_.begin() + first, backwards_.end(), runsAfter);
+    backwards_.setEnd(std::unique(backwards_.begin() + first, backwards_.end(), isRepeat));
+  };
+  for (const Dying& dying : std::views::reverse(dying_))
+    if (dying.before != 0) marker.markFrom(dying.cell, enqueue);
+  while (!backwards_.empty()) dead_.push(backwards_.pop());
 }
 
 void Finalizers::queueDead(LateMarker& marker) {
-  for (Record& record : young())
-    if (const Address cell = record.state == State::armed ? marker.unmarkedCellAt(record.object) : 0;
-        cell && !isFreed(cell)) {
-      record.state = State::queued;
-      const auto number = static_cast<std::uint32_t>(dying_.size() + 1);
-      dying_.push(
-          {cell, static_cast<std::uint32_t>(&record - records_.begin()), std::exchange(lastDying_[cell], number)});
+  findDying(marker);
+  const std::size_t first = dead_.size();
+  queueInOrder(marker);
+  const std::span<Finalizer> young = alive_.from(oldCount_);
+  for (const Dying& dying : dying_) {
+    if (dying.before == 0) {
+      marker.markLeaf(dying.cell);
+      dead_.push(young[dying.record]);
     }
-
-  queue_.replace({queue_.begin(), std::exchange(next_, 0)}, {});
-  const std::size_t first = queue_.size();
-  // The marker reports owners last, so this builds the queue backwards.
-  const auto enqueue = [&](Address cell) {
-    const std::size_t firstInCell = queue_.size();
-    for (std::uint32_t next = lastDying_.get(cell); next != 0; next = dying_[next - 1].before)
-      queue_.push(records_[dying_[next - 1].record]);
-    std::sort(queue_.begin() + firstInCell, queue_.end(), runsAfter);
-  };
-  for (const Dying& dying : std::views::reverse(dying_)) marker.markFrom(dying.cell, enqueue);
-  std::reverse(queue_.begin() + first, queue_.end());
+    young[dying.record].state = State::finalized; // This copy is spent.
+  }
   queuedBefore_ = queued_.get();
   hadBacklog_ = finished_ != queued_;
-  queued_.add(queue_.size() - first);
+  queued_.add(dead_.size() - first);
   dying_.clear();
   dying_.trim();
+  backwards_.trim();
   lastDying_.clear();
 }
 
 void Finalizers::dropUnmarked() {
-  // Each bucket has its newest record first.
-  for (const Record& record : std::views::reverse(young()))
-    if (!record.closure) bucketOf(record.object) = record.before;
-  records_.setEnd(std::remove_if(records_.begin() + oldCount_, records_.end(), [&](const Record& record) {
+  const auto isReclaimed = [&](const Finalizer& record) {
     const auto cell = space_.find(record.object);
-    return !cell || !space_.isMarked(*cell) || (record.closure && record.state == State::queued);
-  }));
-  for (Record& record : young()) link(record);
-  oldCount_ = records_.size();
+    return !cell || !space_.isMarked(*cell);
+  };
+  alive_.removeIf(oldCount_,
+                  [&](const Finalizer& record) { return record.state == State::finalized || isReclaimed(record); });
+  oldCount_ = alive_.size();
+  const Finalizer* const firstQueued = queue().data();
+  if (isFull_)
+    dead_.removeIf(
+        0, [&](const Finalizer& record) { return &record < firstQueued && (record.callback || isReclaimed(record)); });
 }
 
 } // namespace gleaner::lifetimes

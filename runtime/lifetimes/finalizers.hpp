@@ -1,4 +1,4 @@
-// The objects that want code run when they die, and the queue of those that have. Guarded by the lifetimes' lock.
+// The objects that want code run when they die, and the queue of those that have.
 //
 // A destructor runs once, whoever calls it. In a cycle of counted references, the one that a finalizer starts leads
 // round to the same object again. So a finalized object keeps its record until its cell is reclaimed.
@@ -6,37 +6,27 @@
 
 #include <optional>
 
+#include "lifetimes/finalizer_list.hpp"
 #include "lifetimes/late_marker.hpp"
 
 namespace gleaner::lifetimes {
-
-struct Finalizer {
-  Address object;
-  Address closure;      // A callback's, or 0 for a destructor.
-  abi::Key destructor;  // Its type's key.
-  std::uint32_t extent; // About the type's size, to tell a holder from its first member.
-};
-
-// What gleaner_on_collect was given, in a collected cell.
-struct Closure {
-  gleaner_finalizer function;
-  void* context;
-};
 
 class Finalizers {
 public:
   explicit constexpr Finalizers(const heap::Space& space) : space_(space) {}
 
+  // These two need the lifetimes' lock.
   void add(const Finalizer& finalizer);
-
   // The program is about to destroy an object. Returns false if a finalizer has done that already.
   bool cancel(Address object, abi::Key destructor);
 
-  // Takes the next one to run, once the one before has finished. After the last, call noteFinished.
+  // These two are for one thread at a time, which must not be stopped in them.
+  // Takes the next one to run, once the one before has finished.
   std::optional<Finalizer> take();
+  // After the last.
   void noteFinished() { finished_ = taken_; }
 
-  // Counts since the program began, which may be read without the lock.
+  // Counts since the program began, which any thread may read.
   std::size_t queued() const { return queued_; }
   std::size_t finished() const { return finished_; }
   std::size_t queuedBeforeLastCollection() const { return queuedBefore_; }
@@ -44,45 +34,40 @@ public:
 
   // The rest is for a pause.
 
-  Range queueAsRoot() const { return {addressOf(queue_.begin() + next_), addressOf(queue_.end())}; }
+  Range queueAsRoot() const { return {addressOf(queue().data()), addressOf(queue().data() + queue().size())}; }
 
   // The steps of a collection's last pause, in order.
-  void offerClosures(LateMarker& marker, bool full);
+  void offerContexts(LateMarker& marker, bool full);
   void queueDead(LateMarker& marker);
   void dropUnmarked();
 
 private:
-  enum class State : std::uint8_t { armed, queued, finalized, cancelled };
-
-  struct Record : Finalizer {
-    std::uint32_t before; // The previous one in its bucket, counting from 1.
-    State state;
-  };
-
-  std::span<Record> young() const { return {records_.begin() + oldCount_, records_.end()}; }
-  std::uint32_t& bucketOf(Address object) const;
-  Record* find(Address object, abi::Key destructor) const;
-  void link(Record& record);
+  std::span<Finalizer> queue() const { return dead_.from(dead_.size() - (queued_ - taken_)); }
   bool isFreed(Address object) const;
+  void findDying(const LateMarker& marker);
+  void queueInOrder(LateMarker& marker);
 
   const heap::Space& space_;
-  // In the order of their making. Only a collection removes any.
-  platform::PageVector<Record> records_;
+  FinalizerList alive_;
   std::size_t oldCount_ = 0; // These are in marked cells.
-  platform::PageVector<std::uint32_t> buckets_;
-
-  platform::PageVector<Finalizer> queue_;
-  std::size_t next_ = 0, taken_ = 0;
-  Relaxed<std::size_t> queued_, finished_, queuedBefore_;
+  // The thread that runs finalizers reads the next group all the time.
+  alignas(platform::lineSize) FinalizerList dead_; // Ends with the queue.
+  bool isFull_ = false;
+  Relaxed<std::size_t> queued_, queuedBefore_;
   Relaxed<bool> hadBacklog_;
 
   // Scratch for queueDead.
   struct Dying {
     Address cell;
-    std::uint32_t record, before; // The cell's previous one, counting from 1.
+    std::uint32_t record; // Among the young ones.
+    std::uint32_t before; // The cell's previous one, counting from 1.
   };
   platform::PageVector<Dying> dying_;
-  platform::AddressMap<std::uint32_t> lastDying_;
+  platform::AddressMap<std::uint32_t> lastDying_; // For the cells whose order matters.
+  platform::PageVector<Finalizer> backwards_;
+
+  alignas(platform::lineSize) std::size_t taken_ = 0;
+  Relaxed<std::size_t> finished_;
 };
 
 } // namespace gleaner::lifetimes

@@ -29,12 +29,10 @@ void LateMarker::keepWith(Address value, Address holder, Address otherHolder) {
 }
 
 void LateMarker::traceIfAlive(Address cell) {
-  if (!isAlive(cell)) {
+  if (heap_.space.isMarked(cell) || heap_.space.markOf(cell) == onPath.value)
+    tracedBytes += callbacks_.trace(cell, edges_);
+  else
     wait({cell, 0, 0, 0});
-  } else if (const auto found = heap_.space.find(cell)) {
-    tracedBytes += found->size;
-    callbacks_.trace(*found, [&](Address target) { edges_.push(target); });
-  }
 }
 
 void LateMarker::wake(Address holder) {
@@ -56,6 +54,27 @@ void LateMarker::catchUp(FunctionRef<void(Range)> markQuickly) {
   drain([](Address) {});
 }
 
+bool LateMarker::isLeaf(const heap::Cell& cell) const {
+  bool keepsMore = lastWaiter_.get(cell.begin) != 0;
+  const auto check = [&](Address word) {
+    const auto target = heap_.space.cellAt(heap::withoutTag(word));
+    keepsMore = keepsMore || (target && target->begin != cell.begin && !heap_.space.isMarked(*target));
+  };
+  if (const heap::Block& block = heap_.space.block(cell.head); block.scan == heap::Scan::words)
+    forEachBit(block.pointerWords, [&](std::size_t word) { check(heap::readWord(cell.begin + word * wordSize)); });
+  else
+    heap_.forEachCandidate(cell, cell.range(), [&](Address at) { check(heap::readWord(at)); });
+  return !keepsMore;
+}
+
+void LateMarker::markLeaf(Address cell) {
+  const heap::Space& space = heap_.space;
+  if (space.isMarked(cell)) return;
+  heap::Block& block = space.block(space.headOf(space.blockAt(cell)));
+  heap::Space::setMark(block, space.markOf(cell), space.markingEpoch());
+  markedBytes_ += block.cellBytes();
+}
+
 void LateMarker::markFrom(Address root, FunctionRef<void(Address)> report) {
   edges_.push(root);
   drain(report);
@@ -65,7 +84,7 @@ void LateMarker::drain(FunctionRef<void(Address)> report) {
   while (!edges_.empty() || !frames_.empty()) {
     if (!frames_.empty() && frames_.back().firstEdge == edges_.size())
       leave(report);
-    else if (const auto cell = heap_.space.cellAt(edges_.pop()); cell && !heap_.space.isMarked(*cell))
+    else if (const auto cell = heap_.space.cellAt(heap::withoutTag(edges_.pop())); cell && !heap_.space.isMarked(*cell))
       heap_.space.markOf(cell->begin) == onPath.value ? closeCycle(cell->begin) : enter(*cell);
   }
 }

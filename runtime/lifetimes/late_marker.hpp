@@ -1,4 +1,4 @@
-// Marks what is alive only because some other object is: a weak map's values, the closures of callbacks, and what
+// Marks what is alive only because some other object is: a weak map's values, the contexts of callbacks, and what
 // trace functions report. It also marks dead objects for their finalizers, and finds the order for those.
 //
 // It runs alone in a collection's last pause, and looks up each cell that it marks. So a chain of such objects takes
@@ -15,8 +15,6 @@ public:
 
   // True outside the heap.
   bool isAlive(Address address) const { return unmarkedCellAt(address) == 0; }
-  // The start of the cell that an address points into, or 0 if it is marked or there is none.
-  Address unmarkedCellAt(Address address) const;
 
   // Keeps `value` if both holders are alive, now or later in this pause.
   void keepWith(Address value, Address holder, Address otherHolder = 0);
@@ -28,6 +26,10 @@ public:
 
   // Marks what `root` reaches. Reports each new cell after all that it reaches, apart from those in a cycle with it.
   void markFrom(Address root, FunctionRef<void(Address cell)> report);
+
+  // A leaf keeps nothing that is not marked yet, so it can be marked without a search.
+  bool isLeaf(const heap::Cell& cell) const;
+  void markLeaf(Address cell);
 
   // Ends the pause's work. Returns the bytes that this marker marked.
   std::size_t finish();
@@ -46,6 +48,8 @@ private:
     std::size_t position, firstEdge;
   };
 
+  // The start of the cell that an address points into, or 0 if it is marked or there is none.
+  Address unmarkedCellAt(Address address) const;
   void wait(Waiter waiter);
   void wake(Address holder);
   void enter(const heap::Cell& cell);

@@ -27,14 +27,14 @@ public:
   void forEachRoot(FunctionRef<void(Range)> visit) {
     visit(finalizers.queueAsRoot());
     kernel.forEachRoot(visit);
-    callbacks.reportRoots([&](Address word) { visit({addressOf(&word), addressOf(&word + 1)}); });
+    visit(callbacks.reportRoots());
   }
 
   // Once nothing is left to mark from the roots: marks what depends on the objects that are alive.
   void markDependents(bool full, FunctionRef<void(Range words)> markQuickly) {
     marker.tracedBytes = 0;
     weak.offerValues(marker, full);
-    finalizers.offerClosures(marker, full);
+    finalizers.offerContexts(marker, full);
     for (const Address cell : callbacks.tracedCells()) marker.traceIfAlive(cell);
     marker.catchUp(markQuickly);
   }

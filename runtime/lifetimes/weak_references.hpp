@@ -3,12 +3,6 @@
 
 #include "lifetimes/late_marker.hpp"
 
-// NOLINTNEXTLINE(readability-identifier-naming): a public name.
-struct gleaner_weak {
-  gleaner::Relaxed<gleaner::Address> target;
-  gleaner::Relaxed<gleaner::Address> value; // Kept for as long as both this cell and the target are.
-};
-
 namespace gleaner::lifetimes {
 
 class WeakReferences {
@@ -18,24 +12,21 @@ public:
   // Needs the lifetimes' lock.
   void add(gleaner_weak& weak) { cells_.push(&weak); }
 
-  bool isFreed(Address target) const {
-    const auto cell = space_.cellAt(heap::withoutTag(target));
-    return cell && space_.stateOf(*cell) == heap::CellState::freed;
-  }
-
   // The steps of a collection's last pause, in order.
 
   void offerValues(LateMarker& marker, bool full) {
     if (full) oldCount_ = 0;
     for (gleaner_weak* weak : young()) {
-      if (isFreed(weak->target)) clear(*weak);
-      if (weak->value) marker.keepWith(heap::withoutTag(weak->value), addressOf(weak), heap::withoutTag(weak->target));
+      if (*weak->state == GLEANER_WEAK_FREED) clear(*weak);
+      if (weak->value)
+        marker.keepWith(heap::withoutTag(addressOf(weak->value)), addressOf(weak),
+                        heap::withoutTag(addressOf(weak->target)));
     }
   }
 
   void clearDead(const LateMarker& marker) {
     for (gleaner_weak* weak : young())
-      if (!marker.isAlive(heap::withoutTag(weak->target))) clear(*weak);
+      if (!marker.isAlive(heap::withoutTag(addressOf(weak->target)))) clear(*weak);
   }
 
   void dropUnmarked() {
@@ -46,8 +37,8 @@ public:
 
 private:
   static void clear(gleaner_weak& weak) {
-    weak.target = 0;
-    weak.value = 0;
+    weak.target = nullptr;
+    weak.value = nullptr;
   }
 
   // The older ones, their targets and their values all stay marked until the next full collection.

@@ -42,7 +42,7 @@ TEST(Finalizers, EachRunsOnceAndBeforeWhatItReachesUnlessTheyShareACycle) {
     for (std::size_t node = 0; node < nodeCount; ++node)
       if (graph->random() % 2 == 0) {
         waiting[addressOf(graph->nodes[node])] = node;
-        graph->lifetimes.finalizers.add({addressOf(graph->nodes[node]), 0, 7, sizeof(Pair)});
+        graph->lifetimes.finalizers.add(Finalizer::ofDestructor(addressOf(graph->nodes[node]), 7, sizeof(Pair)));
       }
     graph->lifetimes.settleDead();
     while (const auto next = graph->lifetimes.finalizers.take()) {
