@@ -1,8 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
 
-set(GLEANER_CLANG_VERSION 22)
+set(GLEANER_CLANG_VERSION 22 CACHE STRING "The Clang that the plugin is for: 22 or 19")
 find_program(GLEANER_CLANG clang-${GLEANER_CLANG_VERSION})
 find_program(GLEANER_CLANGXX clang++-${GLEANER_CLANG_VERSION})
+if(NOT GLEANER_CLANG_VERSION MATCHES "^(19|22)$")
+  message(FATAL_ERROR "GLEANER_CLANG_VERSION is ${GLEANER_CLANG_VERSION}, but must be 22 or 19")
+endif()
 if(NOT GLEANER_CLANG OR NOT GLEANER_CLANGXX)
   message(FATAL_ERROR "Gleaner needs Clang ${GLEANER_CLANG_VERSION}: run tools/install-packages")
 endif()

@@ -5,6 +5,7 @@ function(add_lit_suite name folder variant)
     --param build=${PROJECT_BINARY_DIR} --param variant=${variant} ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
 endfunction()
 
+add_subdirectory(fuzz)
 add_subdirectory(runtime)
 add_lit_suite(plugin plugin O2)
 foreach(variant O0 O2 thinlto)
@@ -13,3 +14,8 @@ endforeach()
 add_lit_suite(process process O2)
 add_lit_suite(real real O2)
 add_lit_suite(project project O2)
+add_lit_suite(toolchains toolchains O2)
+
+# A sample of the suites that come in binary packages. test/suites/run alone runs all.
+add_test(NAME suites COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/suites/run --build ${PROJECT_BINARY_DIR} --sample 40
+  libiberty libstdc++)

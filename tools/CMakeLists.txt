@@ -7,5 +7,9 @@ endfunction()
 add_compiler_wrapper(gleaner-c++ ${GLEANER_CLANGXX})
 add_compiler_wrapper(gleaner-cc ${GLEANER_CLANG})
 
-configure_file(gleaner.cfg ${PROJECT_BINARY_DIR}/lib/gleaner.cfg COPYONLY)
-install(FILES gleaner.cfg DESTINATION lib)
+# Clang 22 adds an option that begins with $ only when it links. Clang 19 takes any library as a wish to link.
+if(GLEANER_CLANG_VERSION GREATER 19)
+  set(when_linking $)
+endif()
+configure_file(gleaner.cfg.in ${PROJECT_BINARY_DIR}/lib/gleaner.cfg @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/lib/gleaner.cfg DESTINATION lib)

@@ -1,11 +1,10 @@
 #include "analysis/held_types.hpp"
 
+#include "analysis/clang_versions.hpp"
 #include "analysis/library_rules.hpp"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/Expr.h"
-#include "clang/AST/NestedNameSpecifier.h"
-#include "clang/AST/TypeLoc.h"
 
 namespace gleaner::analysis {
 namespace {
@@ -36,7 +35,7 @@ SmallVector<QualType> typesThatSize(const FieldDecl& field) {
       if (element->isCharType() || element->isStdByteType()) addSizeofOperands(array.getSizeExpr(), found);
     }
     auto instance = part.getAs<TemplateSpecializationTypeLoc>();
-    if (const TypeLoc scope = part.getPrefix().getAsTypeLoc(); scope && !instance) // aligned_storage<...>::type
+    if (const TypeLoc scope = scopeOf(part); scope && !instance) // aligned_storage<...>::type
       instance = scope.getAs<TemplateSpecializationTypeLoc>();
     const TemplateDecl* name = instance ? instance.getTypePtr()->getTemplateName().getAsTemplateDecl() : nullptr;
     if (name && name->getIdentifier() && name->getName().starts_with("aligned_storage") && instance.getNumArgs() > 0 &&

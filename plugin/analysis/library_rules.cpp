@@ -39,6 +39,13 @@ bool isInLibrary(const Decl& decl) {
 }
 
 QualType bufferedType(const RecordDecl& record) {
+  // libc++'s make_shared: the buffer is sized for a structure that is declared beside it.
+  if (const auto* outer = dyn_cast<RecordDecl>(record.getDeclContext());
+      outer && hasName(record, {"_Storage"}) && isLibraryName(*outer, {"__shared_ptr_emplace"}))
+    for (const Decl* member : record.decls())
+      if (const auto* data = dyn_cast<RecordDecl>(member);
+          data && hasName(*data, {"_Data"}) && data->isCompleteDefinition())
+        return record.getASTContext().getTypeDeclType(cast<TypeDecl>(data));
   return firstTypeArgumentOf(&record, {"__aligned_membuf", "__aligned_buffer"});
 }
 
@@ -59,13 +66,15 @@ bool keepsTaggedPointer(const DeclContext& scope) {
 }
 
 FieldRole roleOf(const FieldDecl& field) {
-  if (isLibraryName(field, {"_M_local_buf"})) return FieldRole::text;
+  if (isLibraryName(field, {"_M_local_buf"}) ||
+      (hasName(field, {"__data_"}) && isLibraryName(*field.getParent(), {"__short"})))
+    return FieldRole::text;
   // atomic<shared_ptr> keeps its only pointer to the control block in an integer. This rule is needed for safety.
   if (isLibraryName(field, {"_M_val"}) && keepsTaggedPointer(*field.getParent())) return FieldRole::taggedPointer;
   if (isLibraryName(field, {"_M_pod_data", "_M_buffer"}) && hasName(*field.getParent(), {"_Any_data", "_Storage"}))
     return FieldRole::alignedStorage;
   if (isLibraryName(field, {"_M_string_length", "_M_allocated_capacity", "_M_node_count", "_M_bucket_count",
-                            "_M_element_count", "_M_next_resize", "_M_map_size", "_M_hash_code"}))
+                            "_M_element_count", "_M_next_resize", "_M_map_size", "_M_hash_code", "__padding_"}))
     return FieldRole::count;
   return FieldRole::asDeclared;
 }

@@ -1,6 +1,7 @@
 #include "analysis/type_layouts.hpp"
 
 #include "analysis/attributes.hpp"
+#include "analysis/clang_versions.hpp"
 #include "analysis/library_rules.hpp"
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/RecordLayout.h"
@@ -136,7 +137,7 @@ Layout TypeLayouts::ofField(const FieldDecl& field) {
   if (attributeOf(field, Attribute::untraced)) return Layout::numbers(size);
   if (field.isBitField()) {
     // Others count as mangling: see ValueFlows::flow.
-    const bool beginsWord = field.getBitWidthValue() > 32 && context_.getFieldOffset(&field) % 64 == 0;
+    const bool beginsWord = bitWidthOf(field) > 32 && context_.getFieldOffset(&field) % 64 == 0;
     const CharUnits room = context_.getASTRecordLayout(field.getParent()).getSize();
     if (!beginsWord || offsetOf(field) + abi::wordSize > static_cast<std::uint64_t>(room.getQuantity()))
       return Layout::numbers(0);

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "analysis/clang_versions.hpp"
 #include "analysis/library_rules.hpp"
 #include "analysis/notes.hpp"
 #include "analysis/statements.hpp"
@@ -146,7 +147,7 @@ void ValueFlows::flow(Place to, const Expr* from) {
   } else if (from->isGLValue()) {
     // No descriptor can name an address in a bit-field that begins inside a word.
     const FieldDecl* bits = from->getSourceBitField();
-    const bool isShifted = bits && bits->getBitWidthValue() > 32 && context_.getFieldOffset(bits) % 64 != 0;
+    const bool isShifted = bits && bitWidthOf(*bits) > 32 && context_.getFieldOffset(bits) % 64 != 0;
     graph_.add(isShifted ? Kind::exclusiveOr : Kind::copy, to, placeOf(from));
   } else if (const auto* conversion = dyn_cast<CastExpr>(from)) {
     flowOfCast(to, *conversion);

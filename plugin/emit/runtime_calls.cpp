@@ -55,7 +55,7 @@ CallBase* callRuntimeInstead(CallBase& call, StringRef symbol, ArrayRef<Value*> 
     replacement = builder.CreateInvoke(callee, invoke->getNormalDest(), invoke->getUnwindDest(), arguments);
   else
     replacement = builder.CreateCall(callee, arguments);
-  replacement->addRetAttrs(AttrBuilder(call.getContext(), call.getAttributes().getRetAttrs()));
+  for (const Attribute attribute : call.getAttributes().getRetAttrs()) replacement->addRetAttr(attribute);
   if (call.doesNotThrow()) replacement->setDoesNotThrow();
   call.replaceAllUsesWith(replacement);
   call.eraseFromParent();

@@ -35,6 +35,7 @@ void setUpHeap() {
 void checkThatMallocIsOurs() {
   void* (*volatile allocateInEffect)(std::size_t) = std::malloc;
   void* probe = allocateInEffect(1);
+  if (!probe) fatal("out of memory at start-up");
   if (!runtime.heap.space.contains(addressOf(probe))) fatal("%s", foreignMalloc);
   std::free(probe);
 }
@@ -54,7 +55,7 @@ void start() {
   runtime.heap.limit = runtime.options.heapLimit ? *runtime.options.heapLimit : defaultHeapLimit();
   platform::inspectModules();
   platform::programBreak();
-  platform::inspectThreadLibrary();
+  platform::inspectThreadLibrary(GLEANER_NEXT(pthread_create));
   if (!knowThisThread()) fatal("out of memory at start-up");
   platform::handleForks({[] { runtime.collector.beforeFork(); }, [] { runtime.collector.afterForkInParent(); },
                          [] { runtime.collector.afterForkInChild(); }});

@@ -10,7 +10,8 @@
 namespace gleaner::platform {
 
 // Call at start-up, before the rest. It uses dlsym, which must not be called from inside malloc.
-void inspectThreadLibrary();
+// Helper threads are then started with `create`.
+void inspectThreadLibrary(decltype(&pthread_create) create = pthread_create);
 
 // The processors that this process may run on.
 std::size_t processorCount();

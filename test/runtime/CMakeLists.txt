@@ -11,3 +11,15 @@ add_executable(runtime_tests
   platform_test.cpp)
 target_link_libraries(runtime_tests PRIVATE gleaner_core gleaner_model GTest::gtest_main)
 add_test(NAME runtime COMMAND runtime_tests)
+
+# The runtime's parts once more, under ThreadSanitizer.
+get_target_property(core_sources gleaner_core SOURCES)
+list(FILTER core_sources INCLUDE REGEX "^(base|heap|platform)/|mark")
+list(FILTER core_sources EXCLUDE REGEX "late_marker")
+list(TRANSFORM core_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
+add_executable(race_tests races_test.cpp ${core_sources})
+target_include_directories(race_tests PRIVATE $<TARGET_PROPERTY:gleaner_core,INCLUDE_DIRECTORIES>)
+target_compile_options(race_tests PRIVATE -fsanitize=thread -O1 -march=x86-64-v2)
+target_link_options(race_tests PRIVATE -fsanitize=thread)
+target_link_libraries(race_tests PRIVATE GTest::gtest_main)
+add_test(NAME races COMMAND race_tests)

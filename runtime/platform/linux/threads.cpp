@@ -27,13 +27,13 @@ constinit decltype(&pthread_create) createThread = nullptr;
 
 } // namespace
 
-void inspectThreadLibrary() {
+void inspectThreadLibrary(decltype(&pthread_create) create) {
   // glibc exports these two for sanitizers and debuggers.
   using GetStorageSize = void (*)(std::size_t* size, std::size_t* alignment);
   std::size_t alignment = 0;
   reinterpret_cast<GetStorageSize>(hiddenSymbol("_dl_get_tls_static_info"))(&storageSize, &alignment);
   recordSize = *static_cast<const std::uint32_t*>(hiddenSymbol("_thread_db_sizeof_pthread"));
-  createThread = GLEANER_NEXT(pthread_create);
+  createThread = create;
 }
 
 std::size_t processorCount() {

@@ -1,0 +1,3 @@
+#include "sample.hpp"
+
+int main() { checkEverything(); }
