@@ -104,7 +104,7 @@ typedef struct gleaner_weak {
   const volatile unsigned char* state;
   void* volatile value;
 } gleaner_weak;
-enum { GLEANER_WEAK_FREED = 2 };
+#define GLEANER_WEAK_FREED 2
 
 /* `value` may be null. It stays alive while the reference and its target do. Returns null if memory runs out. */
 gleaner_weak* gleaner_weak_new(const void* target, const void* value);

@@ -87,17 +87,7 @@ void Reinterpretation::visitCopy(const Expr* destination, const Expr* source) {
   const bool isToBytes = to->isVoidType() || isByte(to), isFromBytes = from->isVoidType() || isByte(from);
   if (isToBytes && isFromBytes) return;
   if (isToBytes || isFromBytes) {
-    const Expr *typed = isToBytes ? source : destination, *untyped = withoutCasts(isToBytes ? destination : source);
-    if (places_.viewOf(pointeeOf(typed))) {
-      view(pointeeOf(typed), untyped);
-      if (isFromBytes && isObjectPointer(to)) read(to, from, Places::bytes());
-      return;
-    }
-    const Place address = values_.valueOf(untyped);
-    for (const Place place : placesAt(typed)) {
-      graph_.add(Kind::contents, place, address);
-      isToBytes ? graph_.add(Kind::copy, Places::bytes(), place) : graph_.add(Kind::copy, place, Places::bytes());
-    }
+    visitCopyOfBytes(isToBytes ? source : destination, withoutCasts(isToBytes ? destination : source), isToBytes);
   } else if (places_.viewOf(to)) {
     read(to, from, placesAt(source));
   } else {
@@ -106,6 +96,20 @@ void Reinterpretation::visitCopy(const Expr* destination, const Expr* source) {
       values_.flowOfExposure(Kind::copy, place, source);
       for (const Place origin : origins) graph_.add(Kind::copy, place, origin);
     }
+  }
+}
+
+void Reinterpretation::visitCopyOfBytes(const Expr* typed, const Expr* untyped, bool isToBytes) {
+  const QualType type = pointeeOf(typed);
+  if (places_.viewOf(type)) {
+    view(type, untyped);
+    if (!isToBytes && isObjectPointer(type)) read(type, context_.CharTy, Places::bytes());
+    return;
+  }
+  const Place address = values_.valueOf(untyped);
+  for (const Place place : placesAt(typed)) {
+    graph_.add(Kind::contents, place, address);
+    isToBytes ? graph_.add(Kind::copy, Places::bytes(), place) : graph_.add(Kind::copy, place, Places::bytes());
   }
 }
 

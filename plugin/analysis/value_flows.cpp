@@ -15,8 +15,8 @@ using namespace clang;
 
 namespace {
 
-// The expression whose value this one simply is, or null.
-const Expr* passedOn(const Expr* expression) {
+// What is inside an expression that only wraps another, or null.
+const Expr* wrapped(const Expr* expression) {
   if (const Stmt* inner = unwrapped(const_cast<Expr*>(expression)); inner != expression) return cast<Expr>(inner);
   if (const Expr* inner = expression->IgnoreParens(); inner != expression) return inner;
   if (const auto* full = dyn_cast<FullExpr>(expression)) return full->getSubExpr();
@@ -30,6 +30,12 @@ const Expr* passedOn(const Expr* expression) {
     return list->getNumInits() == 1 ? list->getInit(0) : nullptr;
   if (const auto* name = dyn_cast<DeclRefExpr>(expression); name && isa<BindingDecl>(name->getDecl()))
     return cast<BindingDecl>(name->getDecl())->getBinding();
+  return nullptr;
+}
+
+// The expression whose value this one simply is, or null.
+const Expr* passedOn(const Expr* expression) {
+  if (const Expr* inner = wrapped(expression)) return inner;
   if (const auto* operation = dyn_cast<BinaryOperator>(expression)) {
     if (operation->isAssignmentOp()) return operation->getLHS();
     return operation->isCommaOp() ? operation->getRHS() : nullptr;
@@ -239,8 +245,8 @@ void ValueFlows::flowOfCall(Place to, const CallExpr& call) {
 
 // A small mask keeps too little to matter, unless a shift brings each byte to it in turn.
 void ValueFlows::flowOfMask(Place to, const Expr* left, const Expr* right) {
-  std::optional<std::uint64_t> mask = constantOf(right);
-  if (!mask && (mask = constantOf(left))) std::swap(left, right);
+  if (!constantOf(right)) std::swap(left, right);
+  const std::optional<std::uint64_t> mask = constantOf(right);
   const auto isOneLess = [&](const Expr* operand) {
     const BinaryOperator* difference = asOperator(operand, {BO_Sub});
     return difference && constantOf(difference->getRHS()) == 1;
@@ -253,9 +259,8 @@ void ValueFlows::flowOfMask(Place to, const Expr* left, const Expr* right) {
 }
 
 void ValueFlows::flowOfSum(Place to, const Expr* left, const Expr* right, bool subtracts) {
-  std::optional<std::int64_t> constant = constantOf(right);
-  if (!constant && !subtracts && (constant = constantOf(left))) std::swap(left, right);
-  if (constant) {
+  if (!subtracts && !constantOf(right)) std::swap(left, right);
+  if (const std::optional<std::int64_t> constant = constantOf(right)) {
     flow(to, left);
     const bool isLarge = *constant > INT32_MAX || *constant < INT32_MIN;
     if (isLarge && !touchesOnlyTags(*constant)) flow(Kind::shift, to, left);

@@ -131,40 +131,48 @@ void ExposureNotes::noteBias(Stmt*& slot, BinaryOperator& sum) {
   }
 }
 
+void ExposureNotes::noteCast(Stmt*& slot, CastExpr& conversion) {
+  if (conversion.getCastKind() == CK_PointerToIntegral)
+    noteConversion(operand(conversion, 0), *conversion.getSubExpr(), Note::exposed);
+  if (conversion.getCastKind() == CK_LValueToRValueBitCast && conversion.getType()->isIntegerType())
+    noteConversion(slot, *conversion.getSubExpr(), Note::exposed);
+  if (conversion.getCastKind() == CK_LValueToRValue && readsPointerAsInteger(context_, conversion))
+    notes_.around(slot, Note::exposed, {keys_.of(conversion.getExprLoc())});
+}
+
+void ExposureNotes::noteCall(Stmt*& slot, CallExpr& call) {
+  if (analysis::isBitCast(*call.getDirectCallee()) && call.getType()->isIntegerType())
+    noteConversion(slot, *call.getArg(0), Note::exposed);
+  if (!analysis::copiesBytes(*call.getDirectCallee()) || call.getNumArgs() < 3) return;
+  const Expr* source = analysis::ValueFlows::addressed(withoutCasts(call.getArg(1)));
+  const QualType destination = withoutCasts(call.getArg(0))->getType()->getPointeeType();
+  if (source && !destination.isNull() && destination->isArithmeticType() && !analysis::isByte(destination))
+    noteConversion(operand(call, 2), *source, Note::exposedAt);
+}
+
+void ExposureNotes::noteOperator(Stmt*& slot, BinaryOperator& operation) {
+  const BinaryOperatorKind kind = operation.getOpcode();
+  if (kind == BO_Sub) noteDifference(operation);
+  if (operation.isAdditiveOp() || kind == BO_SubAssign) noteBias(slot, operation);
+  // In `p = p - n`, the right side has not been seen yet, and needs the old origin.
+  const auto* right = dyn_cast<BinaryOperator>(withoutCasts(operation.getRHS()));
+  if (operation.isAssignmentOp() && !(kind == BO_Assign && right && right->getOpcode() == BO_Sub))
+    noteAssignment(variableOf(operation.getLHS()), kind == BO_Assign ? operation.getRHS() : nullptr);
+}
+
 void ExposureNotes::noteStatement(Stmt*& slot) {
   if (isExempt_) return;
   Stmt& statement = *analysis::unwrapped(slot);
   if (auto* conversion = dyn_cast<CastExpr>(&statement)) {
-    if (conversion->getCastKind() == CK_PointerToIntegral)
-      noteConversion(operand(statement, 0), *conversion->getSubExpr(), Note::exposed);
-    if (conversion->getCastKind() == CK_LValueToRValueBitCast && conversion->getType()->isIntegerType())
-      noteConversion(slot, *conversion->getSubExpr(), Note::exposed);
-    if (conversion->getCastKind() == CK_LValueToRValue && readsPointerAsInteger(context_, *conversion))
-      notes_.around(slot, Note::exposed, {keys_.of(conversion->getExprLoc())});
+    noteCast(slot, *conversion);
   } else if (auto* call = dyn_cast<CallExpr>(&statement); call && call->getDirectCallee()) {
-    if (analysis::isBitCast(*call->getDirectCallee()) && call->getType()->isIntegerType())
-      noteConversion(slot, *call->getArg(0), Note::exposed);
-    if (!analysis::copiesBytes(*call->getDirectCallee()) || call->getNumArgs() < 3) return;
-    const Expr* source = analysis::ValueFlows::addressed(withoutCasts(call->getArg(1)));
-    const QualType destination = withoutCasts(call->getArg(0))->getType()->getPointeeType();
-    if (source && !destination.isNull() && destination->isArithmeticType() && !analysis::isByte(destination))
-      noteConversion(operand(statement, 2), *source, Note::exposedAt);
+    noteCall(slot, *call);
   } else if (auto* operation = dyn_cast<BinaryOperator>(&statement)) {
-    const BinaryOperatorKind kind = operation->getOpcode();
-    if (kind == BO_Sub) noteDifference(*operation);
-    if (operation->isAdditiveOp() || kind == BO_SubAssign) noteBias(slot, *operation);
-    // The right side has not been seen yet, and may still use the old value.
-    if (operation->isAssignmentOp() && (kind != BO_Assign || !isa<BinaryOperator>(withoutCasts(operation->getRHS()))))
-      noteAssignment(variableOf(operation->getLHS()), kind == BO_Assign ? operation->getRHS() : nullptr);
-    else if (const auto* next =
-                 kind == BO_Assign ? dyn_cast<BinaryOperator>(withoutCasts(operation->getRHS())) : nullptr;
-             next && next->getOpcode() != BO_Sub)
-      noteAssignment(variableOf(operation->getLHS()), nullptr);
+    noteOperator(slot, *operation);
   } else if (const auto* step = dyn_cast<UnaryOperator>(&statement); step && step->isIncrementOp()) {
     noteAssignment(variableOf(step->getSubExpr()), nullptr);
   } else if (const auto* declaration = dyn_cast<DeclStmt>(&statement)) {
-    for (const Decl* decl : declaration->decls())
-      if (const auto* variable = dyn_cast<VarDecl>(decl)) noteAssignment(variable, variable->getInit());
+    for (const VarDecl* variable : analysis::variablesOf(*declaration)) noteAssignment(variable, variable->getInit());
   }
 }
 

@@ -16,6 +16,9 @@ public:
   void noteStatement(clang::Stmt*& slot);
 
 private:
+  void noteCast(clang::Stmt*& slot, clang::CastExpr& conversion);
+  void noteCall(clang::Stmt*& slot, clang::CallExpr& call);
+  void noteOperator(clang::Stmt*& slot, clang::BinaryOperator& operation);
   void noteConversion(clang::Stmt*& slot, const clang::Expr& pointer, analysis::Note kind);
   void noteDifference(clang::BinaryOperator& difference);
   void noteBias(clang::Stmt*& slot, clang::BinaryOperator& sum);

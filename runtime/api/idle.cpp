@@ -19,16 +19,20 @@ bool isWorthWatching() {
   return runtime.heap.freeBlocks.residentBytes() > leastResident && !runtime.collector.lifetimes().callbacks.isInUse();
 }
 
-// Nothing once the program's threads have all ended.
+// Nothing once the program's threads have all ended. This thread may have become one of them by starting another, so
+// it must not wait for the lock while it cannot be stopped.
 std::optional<Duration> programCpuTime() {
-  const platform::BlockedSignals unstoppable;
-  const std::scoped_lock guard(runtime.threads.lock);
-  std::optional<Duration> total;
-  runtime.threads.forEach([&](roots::Thread& thread) {
-    if (&thread != roots::thisThread.thread && !thread.lifeline.isCut())
-      total = total.value_or(0us) + platform::threadCpuTime(thread.id);
-  });
-  return total;
+  for (;; platform::sleepFor(1ms)) {
+    const platform::BlockedSignals unstoppable;
+    const std::unique_lock guard(runtime.threads.lock, std::try_to_lock);
+    if (!guard) continue;
+    std::optional<Duration> total;
+    runtime.threads.forEach([&](roots::Thread& thread) {
+      if (&thread != roots::thisThread.thread && !thread.lifeline.isCut())
+        total = total.value_or(0us) + platform::threadCpuTime(thread.id);
+    });
+    return total;
+  }
 }
 
 // A program that has not run since the last collection has dropped nothing.

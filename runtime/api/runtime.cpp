@@ -54,6 +54,7 @@ void start() {
   runtime.options = Options::read([](const char* name) { return secure_getenv(name); });
   runtime.heap.limit = runtime.options.heapLimit ? *runtime.options.heapLimit : defaultHeapLimit();
   platform::inspectModules();
+  platform::findHiddenFunctions();
   platform::programBreak();
   platform::inspectThreadLibrary(GLEANER_NEXT(pthread_create));
   if (!knowThisThread()) fatal("out of memory at start-up");

@@ -70,7 +70,7 @@ std::optional<bool> parseReclaim(string_view text) {
 }
 
 template <class Option, class T> bool assign(Option& option, std::optional<T> value) {
-  if (value) option = *value;
+  if (value) option = *value; // NOLINT(bugprone-optional-value-conversion): most options are not optional.
   return value.has_value();
 }
 

@@ -55,7 +55,7 @@ public:
 private:
   std::size_t countWidened(const abi::Descriptor& descriptor) const;
   bool expand(Type& type, const abi::Descriptor& descriptor);
-  Type* add(std::string_view descriptor);
+  Type* add(std::string_view text);
   bool listTraced(Type& type, const abi::Descriptor& descriptor);
 
   static constexpr std::size_t bucketCount = 1024;

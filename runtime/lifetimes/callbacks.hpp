@@ -48,7 +48,7 @@ public:
 
   // The cells with trace functions. Only these are traced: a stale word may mark a vacant cell of the same type.
   std::span<const Address> tracedCells() const { return {traced_.begin(), traced_.end()}; }
-  std::size_t trace(Address cell, Words& reported); // Returns the cell's size.
+  std::size_t trace(Address begin, Words& reported); // Returns the cell's size.
   void dropUnmarked();
 
 private:

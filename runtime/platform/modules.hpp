@@ -25,12 +25,21 @@ Range standardLibraryCode();
 // The definition of `name` that the runtime's own hides. Aborts if there is none.
 void* hiddenSymbol(const char* name);
 
+// All of these are looked up at start-up, as dlsym is unsafe in a signal handler and clears dlerror.
+struct HiddenFunction {
+  const char* name;
+  std::atomic<void*> address = nullptr;
+
+  void* get() { return address ? address.load() : address = hiddenSymbol(name); }
+};
+void findHiddenFunctions();
+
 } // namespace gleaner::platform
 
 // Calls the C library's version of a function that the runtime wraps.
 #define GLEANER_NEXT(function)                                                                                         \
   [] {                                                                                                                 \
-    static constinit std::atomic<void*> next = nullptr;                                                                \
-    if (!next) next = gleaner::platform::hiddenSymbol(#function);                                                      \
-    return reinterpret_cast<decltype(&::function)>(next.load());                                                       \
+    [[gnu::section("gleaner_hidden"), gnu::retain]] static constinit gleaner::platform::HiddenFunction next{           \
+        #function};                                                                                                    \
+    return reinterpret_cast<decltype(&::function)>(next.get());                                                        \
   }()

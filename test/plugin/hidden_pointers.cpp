@@ -39,12 +39,14 @@ struct Relative {
 void Relative::set(char* target) { offset = target - reinterpret_cast<char*>(this); } // expected-warning {{mangled}}
 char* Relative::get() { return reinterpret_cast<char*>(this) + offset; }
 
+// NOLINTBEGIN(bugprone-misplaced-pointer-arithmetic-in-alloc)
 double* fromOne(int count) { return new double[count] - 1; } // expected-warning {{mangled}}
 
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wuser-defined-warnings"
 double* fromTwo(int count) { return new double[count] - 2; }
 #pragma clang diagnostic pop
+// NOLINTEND(bugprone-misplaced-pointer-arithmetic-in-alloc)
 
 struct Traced {
   uintptr_t inverse;

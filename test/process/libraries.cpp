@@ -4,6 +4,7 @@
 // RUN: %gxx -shared -fPIC -DFINALIZES %S/Inputs/module.cpp -o %t.finalizing.so
 // RUN: %gxx %s -o %t && %each-mode %t %t.many.so %t.few.so %t.finalizing.so
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <vector>
 
@@ -49,6 +50,8 @@ static void checkRoots(const char* path) {
 }
 
 int main(int, char** argv) {
+  // The runtime's wrappers leave the loader's last error alone.
+  CHECK(!dlopen("/no/such/library", RTLD_NOW) && write(STDERR_FILENO, "", 0) == 0 && usleep(1) == 0 && dlerror());
   checkRoots(argv[1]);
 
   static long finalized;

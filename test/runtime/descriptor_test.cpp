@@ -96,6 +96,18 @@ private:
   std::size_t size_;
 };
 
+// Each way of scanning agrees, also on the two parts that a cut leaves.
+void expectAt(const heap::PointerMap& map, std::size_t size, std::size_t offset, bool isPointer, std::size_t cut) {
+  SCOPED_TRACE(offset);
+  const Cell cell(size, offset);
+  const Range whole = cell.range();
+  ASSERT_EQ(map.admits(offset, size), isPointer);
+  for (const Range part : {whole, Range{whole.begin, whole.begin + cut}, Range{whole.begin + cut, whole.end}})
+    if (!part.within({whole.begin + offset, whole.begin + offset + wordSize}).empty())
+      ASSERT_EQ(cell.isFoundBy(map, part), isPointer);
+  if (heap::PointerMap::fitsOneWord(size)) ASSERT_EQ(cell.isFoundByMask(map), isPointer);
+}
+
 TEST(Descriptor, RandomLayoutsFindEveryPointerAndNoNumberInAnyPartOfAnArray) {
   platform::Arena arena;
   for (unsigned seed = 0; seed < 3000; ++seed) {
@@ -121,15 +133,7 @@ TEST(Descriptor, RandomLayoutsFindEveryPointerAndNoNumberInAnyPartOfAnArray) {
       const bool isPointer = expected.contains(offset) && offset >= cookie &&
                              (isAllBytes || inOneElement.contains((offset - cookie) % sample.bytes.size()));
       if (!isPointer && bytes.compare(offset, wordSize, "........") != 0) continue;
-      SCOPED_TRACE(offset);
-      const Cell cell(bytes.size(), offset);
-      const Range whole = cell.range();
-      const Address cut = whole.begin + roundDown(random() % bytes.size(), 2 * wordSize);
-      ASSERT_EQ(map.admits(offset, bytes.size()), isPointer);
-      for (const Range part : {whole, Range{whole.begin, cut}, Range{cut, whole.end}})
-        if (!part.within({whole.begin + offset, whole.begin + offset + wordSize}).empty())
-          ASSERT_EQ(cell.isFoundBy(map, part), isPointer);
-      if (heap::PointerMap::fitsOneWord(bytes.size())) ASSERT_EQ(cell.isFoundByMask(map), isPointer);
+      expectAt(map, bytes.size(), offset, isPointer, roundDown(random() % bytes.size(), 2 * wordSize));
     }
   }
 }

@@ -47,7 +47,8 @@ def libstdcxx(sources: Path) -> list[Test]:
             *flags, *(root / f"util/testsuite_{part}.cc" for part in ("hooks", "allocator", "character"))])
         options = " ".join(re.findall(r'dg-(?:additional-)?options "([^"]*)"', file.read_text(errors="replace")))
         folder = tools.empty_folder(f"libstdc++/{file.relative_to(root)}")
-        tools.compile([*flags, *options.replace("++23", "++2b").split(), file, *support, "-latomic", "-o", "test"], folder)
+        tools.compile([*flags, *options.replace("++23", "++2b").split(), file, *support, "-latomic", "-o", "test"],
+                      folder)
         output = tools.run(["./test"], folder)
         shutil.rmtree(folder)
         return output
@@ -62,7 +63,7 @@ def libstdcxx(sources: Path) -> list[Test]:
 
 def googletest(_: Path) -> list[Test]:
     root = Path("/usr/src/googletest")
-    flags = ["-O1", *(f"-I{root}/{part}/{folder}" for part in ("googletest", "googlemock") for folder in (".", "include"))]
+    flags = ["-O1", *(f"-I{root}/google{part}/{folder}" for part in ("test", "mock") for folder in (".", "include"))]
 
     def run(file: Path, tools: Toolchain) -> str:
         *libraries, main = tools.objects("googletest-support", [

@@ -88,12 +88,13 @@ void keepSpareZeroes() {
 bool replaceWithZeroes(Range range) { return map(range.size(), PROT_READ | PROT_WRITE, MAP_FIXED, range.begin) != 0; }
 
 Address remap(Range range, std::size_t size) {
-  Address moved = addressOrZero(systemCall(SYS_mremap, range.begin, range.size(), size, MREMAP_MAYMOVE));
-  if (!moved && (moved = mapZeroes(size))) {
-    std::memcpy(pointerTo(moved), pointerTo(range.begin), range.size());
-    unmap(range);
-  }
-  return moved;
+  if (const Address moved = addressOrZero(systemCall(SYS_mremap, range.begin, range.size(), size, MREMAP_MAYMOVE)))
+    return moved;
+  const Address copy = mapZeroes(size);
+  if (!copy) return 0;
+  std::memcpy(pointerTo(copy), pointerTo(range.begin), range.size());
+  unmap(range);
+  return copy;
 }
 
 void unmap(Range range) {

@@ -90,6 +90,15 @@ void keepLoaded(const void* code) {
   lastKept = found->dlfo_link_map;
 }
 
+// The linker defines these.
+[[gnu::weak, gnu::visibility("hidden")]] extern HiddenFunction firstHidden asm("__start_gleaner_hidden"), endOfHidden
+    asm("__stop_gleaner_hidden");
+
+void findHiddenFunctions() {
+  for (HiddenFunction& function : std::span(&firstHidden, &endOfHidden))
+    function.address = dlsym(RTLD_NEXT, function.name);
+}
+
 void* hiddenSymbol(const char* name) {
   void* symbol = dlsym(RTLD_NEXT, name);
   if (!symbol) fatal("cannot find the C library's %s: Gleaner needs glibc, linked dynamically", name);

@@ -110,7 +110,8 @@ class Generator:
         routes = {base: self.fresh("B") for base in bases}
         is_virtual = self.random.random() < 0.5
         for base, route in routes.items():
-            self.code.append(f"struct {route} : {'virtual ' * is_virtual}{base} {{ {base}& base() {{ return *this; }} }};")
+            self.code.append(f"struct {route} : {'virtual ' * is_virtual}{base} "
+                             f"{{ {base}& base() {{ return *this; }} }};")
         members, fills, parts = [], [], list(bases.values())
         for _ in range(self.random.randint(1, 5)):
             field, shape, kind = self.fresh("f"), self.random.random(), self.pick(lambda k: k.is_plain or not is_packed)

@@ -7,12 +7,12 @@
 
 class Value {
 public:
-  explicit Value(Item* item) : bits(reinterpret_cast<uint64_t>(item) | 3) {}
-  Item* item() const { return untag(bits); }
+  explicit Value(Item* item) : bits_(reinterpret_cast<uint64_t>(item) | 3) {}
+  Item* item() const { return untag(bits_); }
 
 private:
   static Item* untag(uint64_t word) { return reinterpret_cast<Item*>(word & ~uint64_t{7}); }
-  uint64_t bits;
+  uint64_t bits_;
 };
 
 int main() {

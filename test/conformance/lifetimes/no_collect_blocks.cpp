@@ -13,11 +13,13 @@ struct Connection {
   Guard guards[1];
 };
 
+#ifndef __clang_analyzer__ // clang-tidy does not load the plugin.
 static_assert(gc::is_no_collect_v<Guard> && gc::is_no_collect_v<const Connection[2]>);
 static_assert(!gc::is_no_collect_v<Plain> && !gc::is_no_collect_v<Guard*> && !gc::is_no_collect_v<int>);
 template <class T>
 concept Collectable = !gc::is_no_collect_v<T>;
 static_assert(Collectable<std::list<Guard>> && !Collectable<std::pair<int, Guard>>);
+#endif
 
 struct Task {
   struct promise_type {
