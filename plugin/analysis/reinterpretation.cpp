@@ -134,14 +134,20 @@ void Reinterpretation::visitUnionMember(const MemberExpr& member) {
     for (const Place number : numbersIn(*field)) values_.join(shared, number);
 }
 
-// An integer that is added to an object's own address, or to one that then gets a type, may lead to another object.
+// An integer may lead to another object if it is added to an object's own address, or to one that then gets a type, or
+// if it comes straight from a field.
 void Reinterpretation::visitSum(const Expr* expression, bool isRetyped) {
-  const auto* sum = dyn_cast<BinaryOperator>(withoutCasts(expression));
-  if (!sum || !sum->isAdditiveOp() || !sum->getType()->isPointerType()) return;
-  const Expr *base = sum->getLHS(), *offset = sum->getRHS();
+  expression = withoutCasts(expression);
+  const auto* sum = dyn_cast<BinaryOperator>(expression);
+  const auto* element = dyn_cast<ArraySubscriptExpr>(expression);
+  if (!element &&
+      !(sum && (sum->isAdditiveOp() || sum->getOpcode() == BO_AddAssign) && sum->getType()->isPointerType()))
+    return;
+  const Expr *base = sum ? sum->getLHS() : element->getBase(), *offset = sum ? sum->getRHS() : element->getIdx();
   if (!base->getType()->isPointerType()) std::swap(base, offset);
+  const bool isFromField = isUntypedPointer(base->getType()) && isa<MemberExpr>(offset->IgnoreParenCasts());
   base = withoutCasts(base);
-  if (isRetyped || isa<CXXThisExpr>(base) || ValueFlows::addressed(base))
+  if (isRetyped || isFromField || isa<CXXThisExpr>(base) || ValueFlows::addressed(base))
     graph_.addFact(Kind::added, values_.valueOf(offset));
 }
 
@@ -154,22 +160,31 @@ void Reinterpretation::visitCast(const CastExpr& conversion, bool isInLibrary) {
     return;
   } else if (conversion.getCastKind() == CK_LValueBitCast || conversion.getCastKind() == CK_LValueToRValueBitCast) {
     if (!type->isScalarType() || isObjectPointer(type)) read(type, operand->getType(), placesIn(operand));
+    if (conversion.isGLValue()) visitRetypedObject(operand->getType(), type, operand);
   } else if (conversion.getCastKind() == CK_BitCast && type->isPointerType()) {
     view(type->getPointeeType(), operand);
     visitSum(operand, !isByte(type->getPointeeType()));
-    // A pointer's own bytes are about to be filled from a stream or a string.
-    if (const QualType source = pointeeOf(operand);
-        isByte(type->getPointeeType()) && !type->getPointeeType().isConstQualified() && !source.isNull() &&
-        isObjectPointer(source) && ValueFlows::addressed(withoutCasts(operand)))
-      graph_.addFact(Kind::overlaid, Places::text());
+    if (const QualType source = pointeeOf(operand); !source.isNull())
+      visitRetypedObject(source, type->getPointeeType(), ValueFlows::addressed(withoutCasts(operand)));
   }
+}
+
+// Code that cannot be followed may now copy bytes or numbers into a pointer, or out of a number.
+void Reinterpretation::visitRetypedObject(QualType actual, QualType seenAs, const Expr* object) {
+  const bool isBytes = seenAs->isVoidType() || isByte(seenAs);
+  if (object && isBytes && isWideNumber(context_, actual))
+    graph_.add(Kind::copy, Places::bytes(), values_.placeOf(object));
+  if (!isObjectPointer(actual) || seenAs.isConstQualified()) return;
+  if (values_.isPointerAsNumber(actual, seenAs)) graph_.addFact(Kind::converted, places_.elements(seenAs));
+  if (object && isBytes) graph_.addFact(Kind::overlaid, Places::bytes());
+  if (object && isByte(seenAs)) graph_.addFact(Kind::overlaid, Places::text()); // As a stream's read takes it.
 }
 
 void Reinterpretation::visit(const Stmt& statement, bool isInLibrary) {
   if (const auto* conversion = dyn_cast<CastExpr>(&statement)) return visitCast(*conversion, isInLibrary);
   if (isInLibrary) return;
   if (const auto* member = dyn_cast<MemberExpr>(&statement)) return visitUnionMember(*member);
-  if (const auto* sum = dyn_cast<BinaryOperator>(&statement)) return visitSum(sum, false);
+  if (isa<BinaryOperator, ArraySubscriptExpr>(statement)) return visitSum(cast<Expr>(&statement), false);
   if (const auto* creation = dyn_cast<CXXNewExpr>(&statement); creation && creation->getOperatorNew()) {
     const FunctionDecl& operatorNew = *creation->getOperatorNew();
     if (operatorNew.isReservedGlobalPlacementOperator())

@@ -22,6 +22,7 @@ private:
   void visitUnionMember(const clang::MemberExpr& member);
   void visitCopy(const clang::Expr* destination, const clang::Expr* source);
   void visitCopyOfBytes(const clang::Expr* typed, const clang::Expr* untyped, bool isToBytes);
+  void visitRetypedObject(clang::QualType actual, clang::QualType seenAs, const clang::Expr* object);
   void visitSum(const clang::Expr* expression, bool isRetyped);
   void view(clang::QualType type, const clang::Expr* pointer);
   void read(clang::QualType type, clang::QualType sourceType, llvm::ArrayRef<Place> source);

@@ -58,8 +58,8 @@ const BinaryOperator* asOperator(const Expr* expression, std::initializer_list<B
 
 bool isShift(const Expr* expression) { return asOperator(expression, {BO_Shl, BO_Shr}); }
 
-// Tags go in an address's low bits and its top 16.
-bool touchesOnlyTags(std::int64_t constant) { return (constant & 0x0000'ffff'ffff'fff0) == 0; }
+// Tags go in an address's low bits and its top 17.
+bool touchesOnlyTags(std::int64_t constant) { return (constant & 0x0000'7fff'ffff'fff0) == 0; }
 
 } // namespace
 
@@ -97,7 +97,9 @@ Place ValueFlows::pointee(const Expr* pointer) {
                : Place();
   }
   spent_.insert(inner);
-  return placeOf(lvalue);
+  return isPointerAsNumber(lvalue->getType(), pointer->getType()->getPointeeType())
+             ? places_.elements(pointer->getType()->getPointeeType())
+             : placeOf(lvalue);
 }
 
 Place ValueFlows::placeOf(const Expr* lvalue) {
@@ -109,7 +111,9 @@ Place ValueFlows::placeOf(const Expr* lvalue) {
   if (const auto* conversion = dyn_cast<CastExpr>(lvalue); conversion &&
                                                            conversion->getCastKind() == CK_LValueBitCast &&
                                                            conversion->getSubExpr()->getType()->isScalarType())
-    return placeOf(conversion->getSubExpr());
+    return isPointerAsNumber(conversion->getSubExpr()->getType(), lvalue->getType())
+               ? places_.elements(lvalue->getType())
+               : placeOf(conversion->getSubExpr());
   if (const auto* call = dyn_cast<CallExpr>(lvalue); call && call->isGLValue())
     return places_.result(calleeOf(*call), call->getType());
   if (const auto* choice = dyn_cast<AbstractConditionalOperator>(lvalue); choice && choice->isGLValue()) {
@@ -218,7 +222,7 @@ void ValueFlows::flowOfCast(Place to, const CastExpr& conversion) {
     return isWide(operand) && !isWide(&conversion) ? flow(Kind::narrowing, to, operand) : flow(to, operand);
   case CK_IntegralToFloating:
   case CK_FloatingToIntegral:
-    return isWide(operand) && isWide(&conversion) ? flow(Kind::shift, to, operand) : void();
+    return isWide(operand) && isWide(&conversion) ? flow(Kind::scaling, to, operand) : void();
   case CK_LValueToRValueBitCast:
     return flowOfBits(to, operand);
   default:
@@ -253,7 +257,7 @@ void ValueFlows::flowOfMask(Place to, const Expr* left, const Expr* right) {
   };
   if (mask && *mask > UINT32_MAX) return flow(to, left);
   if (mask) return *mask > UINT16_MAX || isShift(left) ? flow(Kind::narrowing, to, left) : void();
-  if (isOneLess(left) || isOneLess(right)) return;
+  if (isOneLess(left) || isOneLess(right)) return flow(Kind::mask, to, isOneLess(left) ? right : left);
   flow(to, left);
   flow(to, right);
 }
@@ -266,9 +270,9 @@ void ValueFlows::flowOfSum(Place to, const Expr* left, const Expr* right, bool s
     if (isLarge && !touchesOnlyTags(*constant)) flow(Kind::shift, to, left);
   } else if (subtracts) {
     const auto* base = dyn_cast<CastExpr>(right->IgnoreParens());
-    if (base && base->getCastKind() == CK_PointerToIntegral && isa<CastExpr>(left->IgnoreParens()))
-      flowOfExposure(Kind::difference, to, base->getSubExpr());
-    flow(Kind::difference, to, left);
+    const bool isChecked = base && base->getCastKind() == CK_PointerToIntegral && asNote(left);
+    if (base && base->getCastKind() == CK_PointerToIntegral) flowOfExposure(Kind::difference, to, base->getSubExpr());
+    flow(isChecked ? Kind::copy : Kind::difference, to, left);
   } else {
     flow(Kind::sum, to, left);
     flow(Kind::sum, to, right);
@@ -281,8 +285,19 @@ void ValueFlows::flowOfScaling(Place to, BinaryOperatorKind operation, const Exp
   if (const BinaryOperator* earlier = asOperator(left, {inverse});
       earlier && operation != BO_Div && constantOf(earlier->getRHS()) == constantOf(right))
     return flow(to, earlier->getLHS());
-  if (BinaryOperator::isShiftOp(operation) || std::has_single_bit<std::uint64_t>(constantOf(right).value_or(0)))
-    flow(Kind::shift, to, left);
+  const std::optional<std::uint64_t> amount = constantOf(right);
+  const bool isShiftOperator = BinaryOperator::isShiftOp(operation);
+  if (!isShiftOperator && !std::has_single_bit(amount.value_or(0))) return;
+  const std::uint64_t bits = isShiftOperator ? amount.value_or(32) : std::countr_zero(amount.value_or(0));
+  // A shift by 47 or more moves nothing but a tag.
+  if (bits < 47) flow(bits <= 8 ? Kind::scaling : Kind::shift, to, left);
+}
+
+// Whether an operand can only change the low bits, where tags are.
+bool ValueFlows::isLowTag(const Expr* operand) const {
+  const BinaryOperator* masked = asOperator(operand, {BO_And});
+  return context_.getTypeSize(operand->IgnoreParenCasts()->getType()) <= 8 ||
+         (masked && touchesOnlyTags(constantOf(masked->getRHS()).value_or(-1)));
 }
 
 void ValueFlows::flowOfOperator(Place to, const BinaryOperator& operation) {
@@ -304,11 +319,13 @@ void ValueFlows::flowOfOperator(Place to, const BinaryOperator& operation) {
   case BO_Sub:
     return flowOfSum(to, left, right, kind == BO_Sub);
   case BO_Xor:
-    if (touchesOnlyTags(constantOf(right).value_or(-1))) return flow(to, left);
+    if (touchesOnlyTags(constantOf(right).value_or(-1)) || isLowTag(right)) return flow(to, left);
     // A shifted operand is being mixed into a hash, or is a key.
     for (const Expr* operand : {left, right})
       if (!isShift(operand)) flow(Kind::exclusiveOr, to, operand);
     return;
+  case BO_Rem:
+    return flow(Kind::mask, constantOf(right) > UINT32_MAX ? to : Place(), left);
   case BO_Shl:
   case BO_Shr:
   case BO_Mul:

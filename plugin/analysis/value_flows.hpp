@@ -44,6 +44,10 @@ public:
   // Whether pointee() has dealt with this address or cast, so that it goes nowhere else.
   bool isSpent(const clang::Expr* pointer) const { return spent_.contains(pointer); }
 
+  bool isPointerAsNumber(clang::QualType actual, clang::QualType seenAs) const {
+    return actual->isPointerType() && !seenAs.isNull() && isWideNumber(context_, seenAs);
+  }
+
   Callee calleeOf(const clang::CallExpr& call);
 
 private:
@@ -55,6 +59,7 @@ private:
   void flowOfMask(Place to, const clang::Expr* left, const clang::Expr* right);
   void flowOfSum(Place to, const clang::Expr* left, const clang::Expr* right, bool subtracts);
   void flowOfScaling(Place to, clang::BinaryOperatorKind operation, const clang::Expr* left, const clang::Expr* right);
+  bool isLowTag(const clang::Expr* operand) const;
   std::optional<std::int64_t> constantOf(const clang::Expr* expression) const;
 
   clang::ASTContext& context_;

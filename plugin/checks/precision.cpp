@@ -75,7 +75,7 @@ void PrecisionCheck::check(const analysis::UnitFlows& unit, std::vector<abi::Flo
   DiagnosticsEngine& diagnostics = context_.getDiagnostics();
   fates_ = model::FlowGraph::solve(std::move(flows));
   for (const auto [key, location] : unit.exposures)
-    if (fates_[key].has(abi::Fate::certain) && seen_.insert(location.getPtrEncoding()).second)
+    if (fates_[key].isHidden() && fates_[key].has(abi::Fate::certain) && seen_.insert(location.getPtrEncoding()).second)
       diagnostics.Report(location, diag::warn_diagnose_if_succeeded) << message::hiddenPointer;
 
   for (const Allocation& allocation : allocations_) {

@@ -61,25 +61,26 @@ bool ExposureNotes::isWorthNoting(const Expr& pointer) const {
 }
 
 void ExposureNotes::noteConversion(Stmt*& slot, const Expr& pointer, Note kind) {
-  if (!paired_.contains(&pointer) && isWorthNoting(pointer))
-    notes_.around(slot, kind, {keys_.of(pointer.getBeginLoc())});
+  if (isWorthNoting(pointer)) notes_.around(slot, kind, {keys_.of(pointer.getBeginLoc())});
 }
 
 // Most differences stay within one object, which the runtime can tell. Only a self-relative one is surely a link.
 void ExposureNotes::noteDifference(BinaryOperator& difference) {
-  CastExpr *left = asConversionToInteger(difference.getLHS()), *right = asConversionToInteger(difference.getRHS());
-  if (!difference.getRHS()->getType()->isPointerType() && !(left && right)) return;
-  Stmt *&object = left ? operand(*left, 0) : operand(difference, 0),
-       *&base = left ? operand(*right, 0) : operand(difference, 1);
+  CastExpr* conversion = asConversionToInteger(difference.getRHS());
+  if (!difference.getRHS()->getType()->isPointerType() &&
+      !(conversion && context_.getTypeSize(difference.getType()) == 64))
+    return;
+  Stmt *&object = operand(difference, 0), *&base = conversion ? operand(*conversion, 0) : operand(difference, 1);
   const Expr *target = withoutCasts(cast<Expr>(object)), *origin = withoutCasts(cast<Expr>(base));
   const Expr* addressed = analysis::ValueFlows::addressed(origin);
   const bool isSelfRelative = isa<CXXThisExpr>(origin) || (addressed && isa<MemberExpr>(addressed->IgnoreParens()));
-  const bool isRetyped = left || !context_.hasSimilarType(target->getType(), cast<Expr>(object)->getType());
-  if ((!isSelfRelative && !isRetyped) || !isWorthNoting(*cast<Expr>(object))) return;
+  const bool isRetyped = conversion || !context_.hasSimilarType(target->getType(), cast<Expr>(object)->getType());
+  const CastExpr* converted = asConversionToInteger(difference.getLHS());
+  const Expr* pointer = converted ? converted->getSubExpr() : cast<Expr>(conversion ? base : object);
+  if ((!isSelfRelative && !isRetyped) || !isWorthNoting(*pointer)) return;
   const abi::Key key = keys_.of(difference.getOperatorLoc());
   notes_.around(object, Note::remember, {key});
   notes_.around(base, Note::exposed, {key, isSelfRelative ? "" : analysis::quietExposure});
-  paired_.insert(object);
 }
 
 ExposureNotes::Origin ExposureNotes::originOf(const Expr* pointer) const {
@@ -146,8 +147,13 @@ void ExposureNotes::noteCall(Stmt*& slot, CallExpr& call) {
   if (!analysis::copiesBytes(*call.getDirectCallee()) || call.getNumArgs() < 3) return;
   const Expr* source = analysis::ValueFlows::addressed(withoutCasts(call.getArg(1)));
   const QualType destination = withoutCasts(call.getArg(0))->getType()->getPointeeType();
-  if (source && !destination.isNull() && destination->isArithmeticType() && !analysis::isByte(destination))
-    noteConversion(operand(call, 2), *source, Note::exposedAt);
+  if (!source || destination.isNull() || !isWorthNoting(*source)) return;
+  // No scan finds an address in fewer bytes than a word.
+  const auto size = call.getArg(2)->getIntegerConstantExpr(context_);
+  const bool isShort = size && size->ult(abi::wordSize);
+  if (isShort || (destination->isArithmeticType() && !analysis::isByte(destination)))
+    notes_.around(operand(call, 2), Note::exposedAt,
+                  {keys_.of(source->getBeginLoc()), isShort ? StringRef(analysis::biasedExposure) : StringRef()});
 }
 
 void ExposureNotes::noteOperator(Stmt*& slot, BinaryOperator& operation) {

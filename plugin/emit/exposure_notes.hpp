@@ -4,7 +4,6 @@
 
 #include "analysis/keys.hpp"
 #include "emit/note_writer.hpp"
-#include "llvm/ADT/DenseSet.h"
 
 namespace gleaner::emit {
 
@@ -32,7 +31,6 @@ private:
   analysis::Keys& keys_;
   NoteWriter& notes_;
   bool isExempt_;
-  llvm::DenseSet<const clang::Stmt*> paired_;
   llvm::DenseMap<const clang::ValueDecl*, Origin> origins_; // As of the statements seen so far.
 };
 

@@ -23,6 +23,7 @@ public:
   }
 
   void reachFrom(Address holder) {
+    if (holder % wordSize != 0 && readWord(holder) & Sieve::topTagBit) return;
     const Address address = withoutTag(readWord(holder));
     const auto cell = space_.cellAt(address);
     if (!cell) return;

@@ -18,7 +18,7 @@ public:
 
   // As of the last solution.
   bool isWidened(abi::Key place) const { return widensAll_ || fates_.get(place).has(abi::Fate::kept); }
-  bool isHidden(abi::Key exposure) const { return fates_.get(exposure).has(abi::Fate::hidden); }
+  bool isHidden(abi::Key exposure) const { return fates_.get(exposure).isHidden(); }
   std::size_t solutionCount() const { return solutionCount_; }
 
 private:

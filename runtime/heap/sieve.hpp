@@ -1,6 +1,6 @@
 // Finds what may be a pointer into the heap, at any alignment, a cache line at a time.
 //
-// The heap is at most 2^40 bytes, so the top byte of a 48-bit address in it has one of two values. Searching for that
+// The heap is at most 2^40 bytes, so the top byte of an address in it has one of two values. Searching for that
 // byte passes over nearly all text, numbers and zeroes.
 #pragma once
 
@@ -23,8 +23,11 @@ template <class Word = Address> [[clang::no_sanitize("thread")]] inline Address 
 
 class Sieve {
 public:
-  static constexpr std::size_t topByte = platform::addressBits / 8 - 1; // Its offset in a word.
+  static constexpr std::size_t topByte = platform::addressBits / 8; // Its offset in a word.
   static constexpr std::size_t largestHeap = std::size_t{1} << topByte * 8;
+
+  // The lowest bit of a tag shares the top byte. Only an aligned word may use it, or every -1 would be many candidates.
+  static constexpr Address topTagBit = bitAt(platform::addressBits);
 
   // The positions in a line at which to look for that byte.
   static constexpr Bits anywhere = allBits, aligned = allBits / 0xff << topByte;
@@ -41,7 +44,7 @@ public:
     Bits wanted = positions & allBits << search.begin % platform::lineSize;
     for (Address line = roundDown(search.begin, platform::lineSize); line < search.end;
          line += platform::lineSize, wanted = positions)
-      forEachBit(platform::findBytes(pointerTo(line), first_, last_) & wanted & lowBits(search.end - line),
+      forEachBit(platform::findBytes(pointerTo(line), first_, last_, ~topTagBit) & wanted & lowBits(search.end - line),
                  [&](std::size_t byte) __attribute__((always_inline)) { visit(line + byte - topByte); });
   }
 

@@ -13,7 +13,7 @@
 namespace gleaner::platform {
 
 // A user address has this many bits. Programs keep tags in those above.
-inline constexpr unsigned addressBits = 48;
+inline constexpr unsigned addressBits = 47;
 
 // Runs `body` with every register that a caller may rely on stored at or above `stackPointer`.
 void withRegistersOnStack(FunctionRef<void(Address stackPointer)> body);

@@ -105,3 +105,23 @@ void library(std::atomic<std::shared_ptr<Node>>& shared, std::unordered_set<Node
   std::align(16, 1, space, size);
   std::cout << std::filesystem::path("a") / "b";
 }
+
+struct Tagged {
+  uintptr_t word;
+};
+void* toggle(Tagged& tagged, Node* node, bool flag) {
+  const auto count = static_cast<std::uint16_t>(tagged.word >> 48);
+  tagged.word = reinterpret_cast<uintptr_t>(node) | uintptr_t{count + 1U} << 48;
+  tagged.word ^= flag;
+  return reinterpret_cast<void*>(tagged.word ^ (tagged.word & 7));
+}
+
+struct Bump {
+  char* base;
+  std::size_t used;
+};
+void* alignByOffset(Bump& bump) {
+  bump.used = ((reinterpret_cast<uintptr_t>(bump.base + bump.used) + 15) & ~uintptr_t{15}) -
+              reinterpret_cast<uintptr_t>(bump.base);
+  return bump.base + bump.used;
+}

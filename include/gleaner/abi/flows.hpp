@@ -24,11 +24,16 @@ struct Fate {
     shiftedDirect = 1 << 4,
     shifted = 1 << 5,
     shiftedAfterStore = 1 << 6,
+    // The same for a step that also tags numbers, as an interpreter's small integers are.
+    scaled = 1 << 7,
+    scaledAfterStore = 1 << 8,
     // It is added to a base.
-    offset = 1 << 7,
-    offsetAfterStore = 1 << 8,
-    hidden = 1 << 9,   // It may be mangled and restored,
-    certain = 1 << 10, // in a way that merely aligning an address would not do.
+    offset = 1 << 9,
+    offsetAfterStore = 1 << 10,
+    hidden = 1 << 11, // It may be mangled and restored.
+    suspect =
+        1 << 12, // The same, unless it is also kept as it stands, which shows a word that is a pointer or a number.
+    certain = 1 << 13, // Merely aligning an address would not do that.
   };
   static constexpr Key manyViews = 1;
 
@@ -36,6 +41,7 @@ struct Fate {
   Key view = 0; // The type with pointers as which the memory that it points to is used, if there is one.
 
   bool has(unsigned any) const { return (bits & any) != 0; }
+  bool isHidden() const { return has(hidden) || (has(suspect) && !has(kept)); }
   bool operator==(const Fate&) const = default;
 
   Fate operator|(Fate other) const {
@@ -50,6 +56,8 @@ struct [[gnu::packed]] Flow {
     copy,
     exclusiveOr, // Or a large bias.
     shift,       // Or any other step that it takes another to undo.
+    scaling,     // A shift by a few bits, or between an integer and a double.
+    mask,        // Of a width that is not constant.
     sum,         // With something that is not constant.
     difference,
     bias, // A constant that may lead out of the object.
@@ -83,9 +91,10 @@ struct [[gnu::packed]] Flow {
     const unsigned shifts = Fate::shiftedDirect | Fate::shifted;
     // Bit sets and hashes share their place with every other array of words, and must not pass for a restoration.
     const bool isShared = storage == Storage::elements;
-    const unsigned ended = Fate::direct | shifts | Fate::offset | (isShared ? Fate::storedInField : 0);
+    const unsigned ended = Fate::direct | shifts | Fate::scaled | Fate::offset | (isShared ? Fate::storedInField : 0);
     return make((fate.bits & ~ended) | move(Fate::direct, Fate::stored | (isShared ? 0 : Fate::storedInField)) |
-                    move(shifts, Fate::shiftedAfterStore) | move(Fate::offset, Fate::offsetAfterStore),
+                    move(shifts, Fate::shiftedAfterStore) | move(Fate::scaled, Fate::scaledAfterStore) |
+                    move(Fate::offset, Fate::offsetAfterStore),
                 fate.view);
   }
 
@@ -95,9 +104,13 @@ private:
   Fate compute(Fate later) const {
     const auto when = [&](unsigned any, unsigned bits) { return later.has(any) ? bits : 0; };
     const unsigned surely = Fate::hidden | Fate::certain;
-    const unsigned afterShift = (later.bits & (surely | Fate::shiftedDirect | Fate::shifted)) |
-                                when(Fate::direct, Fate::shiftedDirect) | when(Fate::storedInField, Fate::shifted) |
-                                when(Fate::shiftedDirect, Fate::hidden) | when(Fate::shiftedAfterStore, surely);
+    const unsigned verdicts = later.bits & (surely | Fate::suspect), converted = Fate::direct | Fate::storedInField;
+    const unsigned offsets = later.bits & (Fate::offset | Fate::offsetAfterStore);
+    const unsigned afterAny = verdicts | (later.bits & (Fate::shiftedDirect | Fate::shifted | Fate::scaled)) |
+                              when(Fate::shiftedDirect | Fate::scaled, Fate::suspect) |
+                              when(Fate::scaledAfterStore, Fate::suspect | Fate::certain);
+    const unsigned afterShift = afterAny | when(Fate::direct, Fate::shiftedDirect) |
+                                when(Fate::storedInField, Fate::shifted) | when(Fate::shiftedAfterStore, surely);
     const unsigned afterDifference = when(Fate::offsetAfterStore, surely);
     switch (kind) {
     case Kind::copy:
@@ -105,13 +118,18 @@ private:
     case Kind::exclusiveOr:
       return make(afterShift | when(Fate::direct, surely));
     case Kind::shift:
-      return make(afterShift | (later.bits & (Fate::offset | Fate::offsetAfterStore)));
+      return make(afterShift | offsets);
+    case Kind::scaling:
+      return make(afterAny | offsets | when(converted, Fate::scaled) |
+                  when(Fate::shiftedAfterStore, Fate::suspect | Fate::certain));
+    case Kind::mask:
+      return make(later.bits & Fate::kept, later.view);
     case Kind::sum:
-      return make(later.bits | when(Fate::direct | Fate::storedInField, Fate::offset), later.view);
+      return make(later.bits | when(converted, Fate::offset), later.view);
     case Kind::difference:
       return make(later.bits | afterDifference, later.view);
     case Kind::bias:
-      return make((later.bits & surely) | when(Fate::stored, Fate::hidden));
+      return make(verdicts | when(Fate::stored, Fate::hidden));
     case Kind::narrowing:
       return make(afterShift | afterDifference | (later.bits & Fate::offset));
     case Kind::retyping:

@@ -1,5 +1,5 @@
 // An object whose address is mangled and restored becomes manual: it survives, and goes once it is deleted.
-// RUN: %each-way 14 %gxx -Wno-user-defined-warnings %s -o %t
+// RUN: %each-way 17 %gxx -Wno-user-defined-warnings %s -o %t
 #include <bit>
 
 #include "hiding.hpp"
@@ -90,6 +90,27 @@ struct Way {
     pun.word = word ^ key;
     return pun.pointer;
   }
+#elif WAY == 15
+  ptrdiff_t offset;
+  static char* anchor() { return const_cast<char*>("anchor"); }
+  explicit Way(Item* item) : offset(reinterpret_cast<char*>(item) - anchor()) {}
+  Item* item() const {
+    char* bytes = anchor();
+    bytes += offset;
+    return reinterpret_cast<Item*>(bytes);
+  }
+#elif WAY == 16
+  uint8_t bytes[6];
+  explicit Way(Item* item) { memcpy(bytes, &item, sizeof bytes); }
+  Item* item() const {
+    Item* result = nullptr;
+    memcpy(&result, bytes, sizeof bytes);
+    return result;
+  }
+#elif WAY == 17
+  uint64_t word;
+  explicit Way(Item* item) : word(toWord(item) >> 3) {}
+  Item* item() const { return reinterpret_cast<Item*>(word << 3); }
 #else
   explicit Way(Item*);
   Item* item() const;

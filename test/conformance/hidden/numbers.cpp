@@ -1,6 +1,7 @@
 // Numbers that the program turns back into pointers keep their objects, and no other numbers do.
 // Each way is a program of its own, so that none widens a field for another.
-// RUN: %each-way 20 %gxx %s -o %t
+// RUN: %each-way 25 %gxx %s -o %t
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <functional>
@@ -151,6 +152,42 @@ struct Way {
   unsigned long long word = 0;
   explicit Way(Item* item) { __sync_val_compare_and_swap(&word, 0, toWord(item)); }
   Item* item() const { return toItem(__atomic_load_n(&word, __ATOMIC_ACQUIRE)); }
+#elif WAY == 21 // A NaN box with a payload of 47 bits.
+  std::vector<uint64_t> words;
+  explicit Way(Item* item) : words{toWord(item) | uint64_t{0x1fff5} << 47} {}
+  Item* item() const { return toItem(words[0] & 0x7fff'ffff'ffff); }
+#elif WAY == 22
+  uint64_t word;
+  int bits = 48;
+  explicit Way(Item* item) : word(toWord(item) | uint64_t{3} << 60) {}
+  Item* item() const { return toItem((word & ((uint64_t{1} << bits) - 1)) % (uint64_t{1} << 50)); }
+#elif WAY == 23
+  uint64_t word;
+  explicit Way(Item* item) : word(toWord(item)) {}
+  OPAQUE void read(uint64_t* out) const { *out = word; }
+  Item* item() const {
+    Item* result = nullptr;
+    read(reinterpret_cast<uint64_t*>(&result));
+    escape(&result);
+    return result;
+  }
+#elif WAY == 24
+  uint64_t word;
+  explicit Way(Item* item) : word(toWord(item)) {}
+  Item* item() const {
+    Item* result = nullptr;
+    std::copy_n(reinterpret_cast<const char*>(&word), sizeof word, reinterpret_cast<char*>(&result));
+    return result;
+  }
+#elif WAY == 25
+  uint64_t word;
+  explicit Way(Item* item) : word(toWord(item)) {}
+  OPAQUE static void copy(void* to, const void* from) { memcpy(to, from, sizeof(void*)); }
+  Item* item() const {
+    Item* result = nullptr;
+    copy(&result, &word);
+    return result;
+  }
 #else
   explicit Way(Item*);
   Item* item() const;
