@@ -78,7 +78,9 @@ private:
   // If the key that had this address has died, its entry has no value.
   V* value_of(const K* key) const {
     const auto entry = entries_.find(gleaner_address_key(key));
-    return entry == entries_.end() ? nullptr : static_cast<V*>(gleaner_weak_value(entry->second));
+    V* value = entry == entries_.end() ? nullptr : static_cast<V*>(gleaner_weak_value(entry->second));
+    gleaner_keep_alive(key);
+    return value;
   }
 
   V& add(K* key, V* value) {

@@ -30,6 +30,11 @@ constinit thread_local Finalizer starting{};
 
 lifetimes::Finalizers& finalizers() { return runtime.collector.lifetimes().finalizers; }
 
+void stopTracing(Range object) {
+  if (runtime.collector.lifetimes().callbacks.isInUse())
+    withLifetimes([&](lifetimes::Lifetimes& all) { all.callbacks.stopTracing(object); });
+}
+
 [[gnu::noinline]] bool runNext() noexcept {
   std::optional<Finalizer> next;
   {
@@ -45,6 +50,7 @@ lifetimes::Finalizers& finalizers() { return runtime.collector.lifetimes().final
     if (last.first != next->destructor())
       last = {next->destructor(),
               withLifetimes([&](auto& all) { return all.callbacks.functionFor(next->destructor()); })};
+    stopTracing(next->destroyed());
     starting = *next;
     reinterpret_cast<void (*)(void*)>(last.second)(pointerTo(next->object));
     starting = {};
@@ -59,6 +65,7 @@ void runQueued(bool isOwnThread) {
   hasTurn = true;
   while ((!isOwnThread || isThreadAllowed) && runNext()) {
   }
+  stopTracing({}); // Drops the last one's roots.
   hasTurn = false;
   platform::wipeDeadStack(); // Before anyone who waits for this collects again.
   finalizers().noteFinished();
@@ -163,6 +170,7 @@ void abi::armFinalizers(Site* site, void* first, std::size_t count) {
   const heap::Type* type = api::typeFor(*site);
   if (!type) fatal("out of memory for the record of a finalizer");
   api::withLifetimes([&](lifetimes::Lifetimes& lifetimes) {
+    lifetimes.callbacks.resumeTracing({addressOf(first), addressOf(first) + count * type->elementSize});
     for (Address element = addressOf(first); count-- > 0; element += type->elementSize)
       for (const Slot& slot : type->traced)
         lifetimes.finalizers.add(api::Finalizer::ofDestructor(element + slot.offset, slot.key, slot.size));

@@ -35,6 +35,11 @@ constexpr Duration slowDownPerStep = 500us;
 // For the collector's frames, and for the program's root sources and trace functions.
 constexpr std::size_t stackSize = 1 * mib;
 
+// A handler may protect a block or exit, so none may run in a thread that holds the collector's lock.
+platform::BlockedSignals withoutHandlers() {
+  return platform::BlockedSignals(platform::BlockedSignals::Interrupts::allowed);
+}
+
 } // namespace
 
 void Collector::start() {
@@ -53,6 +58,7 @@ bool Collector::mayCollect() const {
 bool Collector::exclusively(FunctionRef<void()> body, Duration patience) {
   if (!mayCollect()) return false;
   const SavedErrno saved;
+  const auto noHandlers = withoutHandlers();
   roots::thisThread.isCollecting = true;
   if (roots::thisThread.thread) { // Starting a thread allocates, which would make this one the program's.
     if (wantsHelpers_) team_.recruit(markers_ - 1);
@@ -62,7 +68,6 @@ bool Collector::exclusively(FunctionRef<void()> body, Duration patience) {
   const auto attempt = [&](Address stackPointer) {
     const std::scoped_lock guard(lock_);
     if (!deferral_.tryClose()) return;
-    // One of the program's signal handlers could move pointers during a pause.
     const platform::BlockedSignals blocked;
     stackPointer_ = stackPointer;
     // A fibre's stack may be small, and the collector's own pointers are not roots.
@@ -98,6 +103,7 @@ void Collector::allowCollections() {
 }
 
 void Collector::whileIdle(FunctionRef<void()> body) {
+  const auto noHandlers = withoutHandlers();
   const std::scoped_lock guard(lock_);
   const platform::BlockedSignals blocked;
   if (!team_.isIdle()) platform::runOnStack(stackTop_, [&] { team_.work(markers_, never); });
@@ -108,6 +114,7 @@ void Collector::slowDown(std::size_t bytes) {
   if (platform::Mutex::holdsAll) return;
   const Time start = Clock::now(),
              deadline = start + slowDownPerStep * static_cast<Duration::rep>(divideUp(bytes, pollStep));
+  const auto noHandlers = withoutHandlers();
   if (const std::unique_lock guard(lock_, std::try_to_lock); guard) {
     const platform::BlockedSignals blocked;
     platform::runOnStack(stackTop_, [&] { team_.work(markers_, deadline); });
@@ -347,6 +354,7 @@ void Collector::tidy() {
 }
 
 Statistics Collector::statistics() {
+  const auto noHandlers = withoutHandlers();
   const std::scoped_lock guard(lock_);
   return statistics_;
 }

@@ -1,6 +1,8 @@
 // The calls that change the process's mappings. No pause comes between one of them and the note of what it did.
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <cstdarg>
@@ -46,11 +48,18 @@ long changeMappings(Address address, FunctionRef<long(roots::Mappings&)> change)
   return result;
 }
 
+// The older way to ask for anonymous memory.
+bool isZeroDevice(long file) {
+  struct stat status{};
+  return fstat(static_cast<int>(file), &status) == 0 && S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 5);
+}
+
 long map(Address address, std::size_t size, long protection, long flags, long file, long offset) {
   return changeMappings(flags & MAP_FIXED ? address : 0, [&](roots::Mappings& mappings) {
     const long result = systemCall(SYS_mmap, address, size, protection, flags, file, offset);
-    const bool isPrivateAnonymous = (flags & MAP_TYPE) == MAP_PRIVATE && flags & MAP_ANONYMOUS;
-    if (result != -1) mappings.noteMapped(pagesAt(result, size), isPrivateAnonymous, accessOf(protection));
+    if (result == -1) return result;
+    const bool isPrivateAnonymous = (flags & MAP_TYPE) == MAP_PRIVATE && (flags & MAP_ANONYMOUS || isZeroDevice(file));
+    mappings.noteMapped(pagesAt(result, size), isPrivateAnonymous, accessOf(protection));
     return result;
   });
 }

@@ -1,6 +1,7 @@
 // Reading and writing. A signal handler cuts these short on a socket with a timeout, and after part of a transfer that
 // would have waited to be whole: see signal(7). Each carries on if only the collector interrupted it.
 #undef _FORTIFY_SOURCE // It would define some of these inline.
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -45,8 +46,9 @@ public:
   }
 
   // Goes on after `done` bytes of `parts`, with transfer(address, size).
-  template <class Call> ssize_t complete(ssize_t done, std::span<const iovec> parts, Call transfer) {
-    if (done <= 0 || !platform::callWasCutShort) return done;
+  template <class Call> ssize_t complete(ssize_t done, std::span<const iovec> parts, int flags, Call transfer) {
+    if (done <= 0 || !platform::callWasCutShort || flags & MSG_DONTWAIT || fcntl(file_, F_GETFL) & O_NONBLOCK)
+      return done;
     const int errorBefore = errno;
     size_t end = 0;
     for (const iovec part : parts)
@@ -90,19 +92,19 @@ template <class Call> ssize_t receiveParts(int file, std::span<const iovec> part
   if ((flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL || !platform::callWasCutShort ||
       getsockopt(file, SOL_SOCKET, SO_TYPE, &type, &size) != 0 || type != SOCK_STREAM)
     return done;
-  return transfer.complete(done, parts,
+  return transfer.complete(done, parts, flags,
                            [&](void* at, size_t left) { return GLEANER_NEXT(recv)(file, at, left, flags); });
 }
 
 template <class Call> ssize_t writeParts(int file, std::span<const iovec> parts, Call call) {
   Transfer transfer(file, POLLOUT);
-  return transfer.complete(transfer.run(call), parts,
+  return transfer.complete(transfer.run(call), parts, 0,
                            [&](const void* at, size_t left) { return GLEANER_NEXT(write)(file, at, left); });
 }
 
 template <class Call> ssize_t sendParts(int file, std::span<const iovec> parts, int flags, Call call) {
   Transfer transfer(file, POLLOUT);
-  return transfer.complete(transfer.run(call), parts, [&](const void* at, size_t left) {
+  return transfer.complete(transfer.run(call), parts, flags, [&](const void* at, size_t left) {
     return GLEANER_NEXT(send)(file, at, left, flags | MSG_NOSIGNAL);
   });
 }

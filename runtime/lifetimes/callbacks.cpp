@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/report.hpp"
+#include "platform/interrupt.hpp"
 #include "roots/threads.hpp"
 
 namespace gleaner::lifetimes {
@@ -43,25 +44,71 @@ Range Callbacks::reportRoots() {
   return roots_.bytes();
 }
 
+// `within` is all or part of a cell.
+template <class Visit> void Callbacks::forEachSlot(Range within, Visit visit) const {
+  const auto cell = heap_.space.cellAt(within.begin);
+  if (!cell) return;
+  const heap::Type& type = heap_.typeOf(*cell);
+  if (type.traced.empty()) return;
+  const Address first = cell->begin + type.cookie;
+  const std::size_t skipped = (std::max(within.begin, first) - first) / type.elementSize;
+  for (Address element = first + skipped * type.elementSize;
+       element < within.end && element + type.elementSize <= cell->begin + cell->size; element += type.elementSize)
+    for (const abi::Slot& slot : type.traced)
+      if (const Address object = element + slot.offset; object >= within.begin && object + slot.size <= within.end)
+        visit(object, slot);
+}
+
 // All zeroes is a place where nothing was constructed yet, or an element that a container has dropped.
+void Callbacks::traceSlot(Address object, const abi::Slot& slot, Words& reported) {
+  const std::span bytes(pointerTo<char>(object), slot.size);
+  if (destroyedSizes_.get(object) < slot.size && std::ranges::any_of(bytes, std::identity()))
+    call(reinterpret_cast<gleaner_trace_function>(functionFor(slot.key)), bytes.data(), reported);
+}
+
 std::size_t Callbacks::trace(Address begin, Words& reported) {
   const heap::Space& space = heap_.space;
   const heap::BlockIndex head = space.headOf(space.blockAt(begin));
   const heap::Cell cell{begin, space.block(head).cellBytes(), head};
   if (space.block(head).hasFreed && space.stateOf(cell) == heap::CellState::freed) return 0;
-  const heap::Type& type = heap_.typeOf(cell);
-  for (Address element = begin + type.cookie; element + type.elementSize <= begin + cell.size;
-       element += type.elementSize)
-    for (const abi::Slot& slot : type.traced) {
-      const std::span object(pointerTo<char>(element + slot.offset), slot.size);
-      if (std::ranges::any_of(object, std::identity()))
-        call(reinterpret_cast<gleaner_trace_function>(functionFor(slot.key)), object.data(), reported);
-    }
+  forEachSlot({begin, begin + cell.size},
+              [&](Address object, const abi::Slot& slot) { traceSlot(object, slot, reported); });
   return cell.size;
+}
+
+void Callbacks::indexDestroyed(Range part) {
+  std::size_t& size = destroyedSizes_[part.begin];
+  size = std::max(size, part.size());
+}
+
+void Callbacks::stopTracing(Range object) {
+  lastReport_.clear();
+  forEachSlot(object, [&](Address part, const abi::Slot& slot) {
+    const platform::BlockedSignals blocked; // The thread looks unknown during the call.
+    traceSlot(part, slot, lastReport_);
+  });
+  forEachSlot(object, [&](Address part, const abi::Slot& slot) {
+    destroyed_.push({part, part + slot.size});
+    indexDestroyed({part, part + slot.size});
+  });
+}
+
+void Callbacks::resumeTracing(Range object) {
+  if (destroyed_.empty()) return;
+  forEachSlot(object, [&](Address part, const abi::Slot&) {
+    if (destroyedSizes_.get(part) != 0) destroyedSizes_[part] = 0;
+  });
 }
 
 void Callbacks::dropUnmarked() {
   traced_.removeIf([&](Address cell) { return !heap_.space.isMarked(cell); });
+  if (destroyed_.empty()) return;
+  destroyed_.removeIf([&](Range part) {
+    const auto cell = heap_.space.find(part.begin);
+    return !cell || !heap_.space.isMarked(*cell) || destroyedSizes_.get(part.begin) == 0;
+  });
+  destroyedSizes_.clear();
+  for (const Range part : destroyed_) indexDestroyed(part);
 }
 
 void Callbacks::startWatchdog() {

@@ -35,6 +35,11 @@ public:
   void define(abi::Key key, void* function) { functions_[key] = function; }
   void* functionFor(abi::Key key) const;
 
+  // A finalizer is about to destroy the object. Its trace functions are called a last time, and what they report is a
+  // root until the next call. They resume if another object is constructed there.
+  void stopTracing(Range object);
+  void resumeTracing(Range object);
+
   bool isInUse() const { return isInUse_; }
 
   // Before a collection. Allocates.
@@ -49,15 +54,21 @@ public:
   // The cells with trace functions. Only these are traced: a stale word may mark a vacant cell of the same type.
   std::span<const Address> tracedCells() const { return {traced_.begin(), traced_.end()}; }
   std::size_t trace(Address begin, Words& reported); // Returns the cell's size.
+  Range lastReport() const { return lastReport_.bytes(); }
   void dropUnmarked();
 
 private:
+  template <class Visit> void forEachSlot(Range within, Visit visit) const;
+  void indexDestroyed(Range part);
+  void traceSlot(Address object, const abi::Slot& slot, Words& reported);
   void call(gleaner_trace_function function, void* context, Words& reported);
   static void* runWatchdog(void* self);
 
   const heap::Heap& heap_;
   gleaner_root_source* sources_ = nullptr;
-  Words traced_, roots_;
+  Words traced_, roots_, lastReport_;
+  platform::PageVector<Range> destroyed_;
+  platform::AddressMap<std::size_t> destroyedSizes_; // The largest of those at each address.
   platform::AddressMap<void*> functions_;
 
   Relaxed<bool> isInUse_;

@@ -25,6 +25,7 @@ struct Finalizer {
     return {object, nullptr, std::min<std::size_t>(size, UINT32_MAX) << 32 | key};
   }
   abi::Key destructor() const { return static_cast<abi::Key>(context); }
+  Range destroyed() const { return {object, object + (context >> 32)}; }
 
   // Returns the state that it had. The thread that runs finalizers does this without the lock.
   State leaveWaiting(State next) {

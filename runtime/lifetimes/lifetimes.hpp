@@ -27,6 +27,7 @@ public:
   void forEachRoot(FunctionRef<void(Range)> visit) {
     visit(finalizers.queueAsRoot());
     kernel.forEachRoot(visit);
+    visit(callbacks.lastReport());
     visit(callbacks.reportRoots());
   }
 

@@ -24,10 +24,12 @@ void installInterruptHandler(void (*handler)());
 // A socket's timeout for one direction, if it is a socket and has one.
 std::optional<timeval> socketTimeout(int file, bool forWriting);
 
-// Holds back interrupts and all of the program's signals from this thread.
+// Holds back all of the program's signals from this thread, and interrupts unless it must remain stoppable.
 class BlockedSignals {
 public:
-  BlockedSignals();
+  enum class Interrupts : std::uint8_t { blocked, allowed };
+
+  explicit BlockedSignals(Interrupts interrupts = Interrupts::blocked);
   BlockedSignals(const BlockedSignals&) = delete;
   BlockedSignals& operator=(const BlockedSignals&) = delete;
   ~BlockedSignals();

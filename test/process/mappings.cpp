@@ -1,9 +1,14 @@
 // The program may protect, advise, move and unmap its memory at any moment, and what is in it stays a root.
 // RUN: %gxx %s -o %t && %each-mode %t
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <atomic>
+#include <csignal>
 
 #include "background.hpp"
 #include "probes.hpp"
@@ -51,6 +56,11 @@ static void checkMappings() {
   fill(replaced, probes);
   map(page, readWrite, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, replaced);
   CHECK(probes.die());
+
+  auto* zeroes = static_cast<char*>(mmap(nullptr, page, readWrite, MAP_PRIVATE, open("/dev/zero", O_RDWR), 0));
+  fill(zeroes, probes);
+  CHECK(probes.allSurvive());
+  CHECK(munmap(zeroes, page) == 0 && probes.die());
 
   fill(static_cast<char*>(sbrk(page)), probes);
   CHECK(probes.allSurvive());
@@ -103,6 +113,17 @@ static void checkDuringCollections() {
   }
 }
 
+// A signal that comes during a pause is handled only once the collector has let go of its lock.
+static void checkInHandler() {
+  static void* const block = aligned_alloc(page, page);
+  static std::atomic<int> handled;
+  signal(SIGPROF, [](int) { handled += mprotect(block, page, readWrite) == 0 ? 1 : 0; });
+  const itimerval often{{0, 1000}, {0, 1000}}, never{};
+  CHECK(setitimer(ITIMER_PROF, &often, nullptr) == 0);
+  while (handled < 30) gc::collect();
+  CHECK(setitimer(ITIMER_PROF, &never, nullptr) == 0);
+}
+
 int main() {
   alignas(page) static char global[3 * page];
   checkProtection(map(3 * page));
@@ -114,4 +135,5 @@ int main() {
   checkAdvice(map(3 * page));
   checkAdvice(static_cast<char*>(aligned_alloc(page, 3 * page)));
   checkDuringCollections();
+  checkInHandler();
 }

@@ -86,9 +86,24 @@ template <class Whole, class Piecemeal> static void checkWhole(Whole whole, Piec
   CHECK(first == second);
 }
 
+// A short count is its own answer here, whether or not a collection came with it.
+static void checkNeverWaits(int type, int flags) {
+  const std::vector<char> bytes(4 << 20);
+  for (int round = 0; round < 2000; ++round) {
+    int ends[2];
+    CHECK(socketpair(AF_UNIX, type, 0, ends) == 0);
+    const timeval day{86'400, 0};
+    CHECK(setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &day, sizeof day) == 0);
+    const ssize_t sent = send(ends[0], bytes.data(), bytes.size(), flags);
+    CHECK(sent > 0 && sent < std::ssize(bytes) && close(ends[0]) == 0 && close(ends[1]) == 0);
+  }
+}
+
 int main() {
   const std::jthread collector = collectOften();
   checkTimeouts();
+  checkNeverWaits(SOCK_STREAM | SOCK_NONBLOCK, 0);
+  checkNeverWaits(SOCK_STREAM, MSG_DONTWAIT);
   checkWhole(write, read);
   checkWhole([](int file, void* bytes, size_t size) { return send(file, bytes, size, 0); }, read);
   checkWhole([](int file, void* bytes, size_t size) { return recv(file, bytes, size, MSG_WAITALL); }, write);

@@ -99,9 +99,9 @@ void installInterruptHandler(void (*handler)()) {
     fatal("cannot install the handler that stops threads (errno %d)", errno);
 }
 
-BlockedSignals::BlockedSignals() {
-  const std::uint64_t all = ~std::uint64_t{0};
-  if (systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before_, sizeof all) != 0)
+BlockedSignals::BlockedSignals(Interrupts interrupts) {
+  const std::uint64_t mask = ~(interrupts == Interrupts::allowed ? std::uint64_t{1} << (interruptSignal - 1) : 0);
+  if (systemCall(SYS_rt_sigprocmask, SIG_BLOCK, &mask, &before_, sizeof mask) != 0)
     fatal("cannot block signals (errno %d)", errno);
 }
 
