@@ -15,6 +15,7 @@ add_lit_suite(process process O2)
 add_lit_suite(real real O2)
 add_lit_suite(project project O2)
 add_lit_suite(toolchains toolchains O2)
+set_tests_properties(toolchains conformance-thinlto PROPERTIES LABELS long)
 
 # A sample of the suites that come in binary packages. test/suites/run alone runs all.
 add_test(NAME suites COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/suites/run --build ${PROJECT_BINARY_DIR} --sample 40
