@@ -5,9 +5,12 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdarg>
+#include <ranges>
 
 #include "api/runtime.hpp"
+#include "base/saved_errno.hpp"
 
 using namespace gleaner;
 using api::runtime;
@@ -83,15 +86,29 @@ long remap(Address address, std::size_t size, std::size_t newSize, long flags, A
   });
 }
 
+// The part before the first hole. msync fails on a range that has one, and with MS_ASYNC does nothing else.
+Range mappedPrefix(Range range) {
+  const auto pages = std::views::iota(std::size_t{0}, range.size() / platform::pageSize);
+  const auto hole = std::ranges::partition_point(pages, [&](std::size_t page) {
+    return systemCall(SYS_msync, range.begin, (page + 1) * platform::pageSize, MS_ASYNC) == 0;
+  });
+  return pagesAt(range.begin, (hole - pages.begin()) * platform::pageSize);
+}
+
 long protect(Address address, std::size_t size, long protection) {
   return changeMappings(address, [&](roots::Mappings& mappings) {
-    const Range range = pagesAt(address, size);
+    // At a hole, mprotect fails and leaves the pages before it changed.
+    Range range = pagesAt(address, size);
+    if (const SavedErrno saved; systemCall(SYS_msync, address, size, MS_ASYNC) != 0 && errno == ENOMEM)
+      range = mappedPrefix(range);
+    const Access access = accessOf(protection);
     // Read-only first, so that no other thread stores a pointer after the copy.
-    const bool saves = mappings.needsSaving(range, accessOf(protection));
-    if (saves && systemCall(SYS_mprotect, address, size, PROT_READ | protection) == 0) mappings.save(range);
-    const long result = systemCall(SYS_mprotect, address, size, protection);
-    if (result == 0) mappings.noteProtected(range, accessOf(protection));
-    return result;
+    const bool saves = mappings.needsSaving(range, access);
+    if (saves && systemCall(SYS_mprotect, address, range.size(), PROT_READ | protection) == 0) mappings.save(range);
+    const long result = systemCall(SYS_mprotect, address, range.size(), protection);
+    if (result != 0) return result;
+    if (range.size() > 0) mappings.noteProtected(range, access);
+    return range.size() < size ? systemCall(SYS_mprotect, address, size, protection) : result;
   });
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 
 #include "background.hpp"
@@ -56,6 +57,12 @@ static void checkMappings() {
   fill(replaced, probes);
   map(page, readWrite, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, replaced);
   CHECK(probes.die());
+
+  char* holed = map(4 * page);
+  fill(holed + page, probes);
+  CHECK(munmap(holed + 2 * page, page) == 0 && mprotect(holed, 4 * page, PROT_NONE) == -1 && errno == ENOMEM);
+  CHECK(probes.allSurvive());
+  CHECK(munmap(holed, 2 * page) == 0 && probes.die());
 
   auto* zeroes = static_cast<char*>(mmap(nullptr, page, readWrite, MAP_PRIVATE, open("/dev/zero", O_RDWR), 0));
   fill(zeroes, probes);
