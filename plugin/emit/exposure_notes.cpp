@@ -68,7 +68,7 @@ void ExposureNotes::noteConversion(Stmt*& slot, const Expr& pointer, Note kind) 
 void ExposureNotes::noteDifference(BinaryOperator& difference) {
   CastExpr* conversion = asConversionToInteger(difference.getRHS());
   if (!difference.getRHS()->getType()->isPointerType() &&
-      !(conversion && context_.getTypeSize(difference.getType()) == 64))
+      (!conversion || context_.getTypeSize(difference.getType()) != 64))
     return;
   Stmt *&object = operand(difference, 0), *&base = conversion ? operand(*conversion, 0) : operand(difference, 1);
   const Expr *target = withoutCasts(cast<Expr>(object)), *origin = withoutCasts(cast<Expr>(base));
@@ -162,7 +162,8 @@ void ExposureNotes::noteOperator(Stmt*& slot, BinaryOperator& operation) {
   if (operation.isAdditiveOp() || kind == BO_SubAssign) noteBias(slot, operation);
   // In `p = p - n`, the right side has not been seen yet, and needs the old origin.
   const auto* right = dyn_cast<BinaryOperator>(withoutCasts(operation.getRHS()));
-  if (operation.isAssignmentOp() && !(kind == BO_Assign && right && right->getOpcode() == BO_Sub))
+  const bool storesDifference = kind == BO_Assign && right && right->getOpcode() == BO_Sub;
+  if (operation.isAssignmentOp() && !storesDifference)
     noteAssignment(variableOf(operation.getLHS()), kind == BO_Assign ? operation.getRHS() : nullptr);
 }
 

@@ -107,7 +107,7 @@ long protect(Address address, std::size_t size, long protection) {
     if (saves && systemCall(SYS_mprotect, address, range.size(), PROT_READ | protection) == 0) mappings.save(range);
     const long result = systemCall(SYS_mprotect, address, range.size(), protection);
     if (result != 0) return result;
-    if (range.size() > 0) mappings.noteProtected(range, access);
+    if (!range.empty()) mappings.noteProtected(range, access);
     return range.size() < size ? systemCall(SYS_mprotect, address, size, protection) : result;
   });
 }
