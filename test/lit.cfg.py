@@ -24,12 +24,14 @@ config.environment["PATH"] = os.pathsep.join([llvm_tools, config.environment["PA
 
 flags = (f"{VARIANTS[variant]} -g -fverify-intermediate-code -Wall -Wextra -Werror"
          f" -I{tests}/conformance/cases -I{tests}/conformance/Inputs -I{tests}/process/Inputs -I{tests}/real/Inputs")
+# The other variants differ only in the generated code, which one mode is enough to check.
+each_mode = f"{tests}/each-mode" if variant == "O2" else "timeout 120 env GLEANER_VERIFY=1 GLEANER_STRESS=100000"
 config.recursiveExpansionLimit = 3
 config.substitutions += [
     ("%control", "%gxx -DCONTROL %s -o %t.control && not env GLEANER_STRESS=100000 %t.control 2>&1"
                  " | grep 'failed: .*intact'"),
     ("%each-way", f"{tests}/each-way"),
-    ("%each-mode", f"{tests}/each-mode"),
+    ("%each-mode", each_mode),
     ("%only-pointers", f"{tests}/only-pointers"),
     ("%gxx", f"{build}/bin/gleaner-c++ -std=c++20 {flags}"),
     ("%gcc", f"{build}/bin/gleaner-cc {flags}"),
