@@ -1,67 +1,14 @@
 # Everything below the process's own entry points, which is what the unit tests link.
-add_library(gleaner_core OBJECT
-  base/options.cpp
-  base/report.cpp
-  collector/auditor.cpp
-  collector/collector.cpp
-  collector/cycle.cpp
-  collector/edge_marker.cpp
-  collector/mark_team.cpp
-  collector/marker.cpp
-  collector/pacer.cpp
-  collector/verifier.cpp
-  heap/free_blocks.cpp
-  heap/heap.cpp
-  heap/pointer_map.cpp
-  heap/program_flows.cpp
-  heap/space.cpp
-  heap/sweep.cpp
-  heap/thread_cache.cpp
-  heap/types.cpp
-  heap/written_pages.cpp
-  lifetimes/callbacks.cpp
-  lifetimes/finalizers.cpp
-  lifetimes/late_marker.cpp
-  platform/linux/cgroup.cpp
-  platform/linux/interrupt.cpp
-  platform/linux/memory.cpp
-  platform/linux/modules.cpp
-  platform/linux/pagemap.cpp
-  platform/linux/sync.cpp
-  platform/linux/threads.cpp
-  platform/linux/write_tracker.cpp
-  platform/x86_64/cpu.cpp
-  roots/mappings.cpp
-  roots/roots.cpp
-  roots/stopped_world.cpp
-  roots/threads.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
+  base/*.cpp platform/*.cpp heap/*.cpp roots/*.cpp lifetimes/*.cpp collector/*.cpp inspect/*.cpp)
+add_library(gleaner_core OBJECT ${core_sources})
 target_include_directories(gleaner_core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 # The other models of thread-local storage call into the loader, which allocates.
 target_compile_options(gleaner_core PUBLIC -ftls-model=initial-exec -fvisibility=hidden -fno-plt -march=x86-64-v2)
 
-add_library(gleaner_entry OBJECT
-  api/allocate.cpp
-  api/c_blocks.cpp
-  api/collected_malloc.cpp
-  api/finalization.cpp
-  api/gc.cpp
-  api/hidden_pointers.cpp
-  api/idle.cpp
-  api/references.cpp
-  api/release.cpp
-  api/runtime.cpp
-  api/sites.cpp
-  interpose/blocking_calls.cpp
-  interpose/epoll.cpp
-  interpose/exit.cpp
-  interpose/fork.cpp
-  interpose/limits.cpp
-  interpose/malloc.cpp
-  interpose/mappings.cpp
-  interpose/operator_new.cpp
-  interpose/stacks.cpp
-  interpose/threads.cpp
-  interpose/transfers.cpp)
+file(GLOB entry_sources CONFIGURE_DEPENDS api/*.cpp interpose/*.cpp)
+list(FILTER entry_sources EXCLUDE REGEX "/dlopen_notice\\.cpp$")
+add_library(gleaner_entry OBJECT ${entry_sources})
 target_link_libraries(gleaner_entry PUBLIC gleaner_core)
 
 set(objects $<TARGET_OBJECTS:gleaner_core> $<TARGET_OBJECTS:gleaner_entry>)

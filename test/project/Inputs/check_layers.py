@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-RUNTIME = ["base", "platform", "heap", "roots", "lifetimes", "collector", "api", "interpose"]
+RUNTIME = ["base", "platform", "heap", "roots", "lifetimes", "collector", "inspect", "api", "interpose", "boehm"]
 PLUGIN = ["model", "analysis", "checks", "emit"]
 COMPILER = ["clang", "llvm"]
 
