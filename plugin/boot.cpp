@@ -1,10 +1,9 @@
-// Defines __COLLECTING and adds the passes in every job of the compiler. An ordinary plugin action does not run under
-// -E or on the IR that -save-temps feeds back, so this one takes the main action's place, edits the options, and then
-// runs the action that it displaced.
+// Registers the plugin with the compiler that loads it.
 #include <memory>
 
 #include "checks/messages.hpp"
 #include "emit/passes.hpp"
+#include "plugin.hpp"
 #include "clang/AST/ASTConsumer.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
@@ -41,6 +40,9 @@ bool checkSanitizers(CompilerInstance& compiler) {
   return false;
 }
 
+// Defines __COLLECTING and adds the passes in every job of the compiler. An ordinary plugin action does not run under
+// -E or on the IR that -save-temps feeds back, so this one takes the main action's place, edits the options, and then
+// runs the action that it displaced.
 class BootAction : public PluginASTAction {
 public:
   ActionType getActionType() override { return ReplaceAction; }
@@ -70,7 +72,31 @@ private:
   std::unique_ptr<FrontendAction> requested_;
 };
 
-const FrontendPluginRegistry::Add<BootAction> registration("gcboot", "sets up every job for Gleaner");
+const FrontendPluginRegistry::Add<BootAction> boot("gcboot", "sets up every job for Gleaner");
+
+class Action : public PluginASTAction {
+public:
+  ActionType getActionType() override { return AddBeforeMainAction; }
+
+  bool ParseArgs(const CompilerInstance& compiler, const std::vector<std::string>& arguments) override {
+    for (const std::string& argument : arguments)
+      if (argument == "remarks" || argument == "strict")
+        (argument == "remarks" ? options_.remarks : options_.strict) = true;
+      else
+        checks::report(compiler.getDiagnostics(), {}, checks::message::unknownArgument) << argument;
+    return true;
+  }
+
+protected:
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef) override {
+    return makeConsumer(compiler, options_);
+  }
+
+private:
+  checks::PrecisionOptions options_;
+};
+
+const FrontendPluginRegistry::Add<Action> registration("gc", "emits Gleaner's descriptors");
 
 } // namespace
 } // namespace gleaner

@@ -6,21 +6,20 @@
 //   3. Before optimisation, turn the notes into code (emit/lower_notes), and mark the allocators as removable
 //      (emit/prepare_allocations).
 //   4. After optimisation, turn what is left into inline bumps and calls to the runtime (emit/expand_allocations).
-#include <memory>
+#include "plugin.hpp"
+
 #include <optional>
 #include <vector>
 
 #include "analysis/statements.hpp"
 #include "checks/attribute_use.hpp"
 #include "checks/messages.hpp"
-#include "checks/precision.hpp"
 #include "emit/exposure_notes.hpp"
 #include "emit/lifetime_notes.hpp"
 #include "emit/retarget.hpp"
 #include "clang/AST/ASTMutationListener.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Frontend/CompilerInstance.h"
-#include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Sema/Sema.h"
 #include "clang/Sema/SemaConsumer.h"
 #include "llvm/Support/TimeProfiler.h"
@@ -32,9 +31,9 @@ using namespace clang;
 
 class Unit {
 public:
-  Unit(Sema& sema, checks::PrecisionOptions options)
-      : noCollect(sema), sema_(sema), keys_(sema.Context), layouts_(sema.Context, keys_), notes_(sema.Context),
-        precision_(sema.Context, keys_, options), retargeter_(sema.Context, layouts_, notes_),
+  Unit(Sema& sema, checks::PrecisionOptions options, Observer* observer)
+      : noCollect(sema), sema_(sema), observer_(observer), keys_(sema.Context), layouts_(sema.Context, keys_),
+        notes_(sema.Context), precision_(sema.Context, keys_, options), retargeter_(sema.Context, layouts_, notes_),
         lifetimes_(sema, keys_, layouts_, noCollect, notes_) {}
 
   checks::NoCollectCheck noCollect;
@@ -59,6 +58,7 @@ public:
     analysis::UnitFlows unit(sema_.Context, keys_, layouts_);
     const std::vector<abi::Flow> flows = unit.find(definitions_);
     precision_.check(unit, flows);
+    if (observer_) observer_->finish(keys_, layouts_, unit, flows);
     if (flows.empty()) return nullptr;
     return notes_.defineBytes(analysis::flowsSymbol,
                               {reinterpret_cast<const char*>(flows.data()), flows.size() * sizeof(abi::Flow)});
@@ -77,7 +77,7 @@ private:
       Stmt& statement = *analysis::unwrapped(slot);
       // A generic one arrives when it is instantiated.
       if (auto* lambda = dyn_cast<LambdaExpr>(&statement)) process(*lambda->getCallOperator());
-      if (const auto site = analysis::allocationAt(statement, definition)) processSite(slot, *site);
+      if (const auto site = analysis::allocationAt(statement, definition)) processSite(slot, *site, definition);
       if (hasFailed()) return;
       lifetimes_.noteStatement(slot, definition);
       if (exposures) exposures->noteStatement(slot);
@@ -85,7 +85,7 @@ private:
     if (function && !hasFailed()) lifetimes_.noteFunction(*function);
   }
 
-  void processSite(Stmt*& slot, const analysis::AllocationSite& site) {
+  void processSite(Stmt*& slot, const analysis::AllocationSite& site, const ValueDecl& definition) {
     noCollect.check(site);
     if (hasFailed()) return;
     const SourceLocation location = noCollect.usersLocation(site.expression->getBeginLoc());
@@ -94,9 +94,11 @@ private:
       checks::report(sema_.getDiagnostics(), location, checks::message::traceInUnion) << site.element;
     lifetimes_.noteTraced(slot, layout);
     precision_.noteAllocation(site.element, location);
+    if (observer_) observer_->noteSite(site, definition, location, layout);
   }
 
   Sema& sema_;
+  Observer* observer_;
   analysis::Keys keys_;
   analysis::TypeLayouts layouts_;
   emit::NoteWriter notes_;
@@ -108,9 +110,10 @@ private:
 
 class Consumer : public SemaConsumer, public ASTMutationListener {
 public:
-  Consumer(CompilerInstance& compiler, checks::PrecisionOptions options) : compiler_(compiler), options_(options) {}
+  Consumer(CompilerInstance& compiler, checks::PrecisionOptions options, Observer* observer)
+      : compiler_(compiler), options_(options), observer_(observer) {}
 
-  void InitializeSema(Sema& sema) override { unit_.emplace(sema, options_); }
+  void InitializeSema(Sema& sema) override { unit_.emplace(sema, options_, observer_); }
   ASTMutationListener* GetASTMutationListener() override { return this; }
 
   // Instantiated functions arrive here too, while Sema still knows which line asked for them.
@@ -149,33 +152,16 @@ public:
 private:
   CompilerInstance& compiler_;
   checks::PrecisionOptions options_;
+  Observer* observer_;
   std::optional<Unit> unit_;
   std::vector<Decl*> postponed_;
 };
 
-class Action : public PluginASTAction {
-public:
-  ActionType getActionType() override { return AddBeforeMainAction; }
-
-  bool ParseArgs(const CompilerInstance& compiler, const std::vector<std::string>& arguments) override {
-    for (const std::string& argument : arguments)
-      if (argument == "remarks" || argument == "strict")
-        (argument == "remarks" ? options_.remarks : options_.strict) = true;
-      else
-        checks::report(compiler.getDiagnostics(), {}, checks::message::unknownArgument) << argument;
-    return true;
-  }
-
-protected:
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef) override {
-    return std::make_unique<Consumer>(compiler, options_);
-  }
-
-private:
-  checks::PrecisionOptions options_;
-};
-
-const FrontendPluginRegistry::Add<Action> registration("gc", "emits Gleaner's descriptors");
-
 } // namespace
+
+std::unique_ptr<ASTConsumer> makeConsumer(CompilerInstance& compiler, checks::PrecisionOptions options,
+                                          Observer* observer) {
+  return std::make_unique<Consumer>(compiler, options, observer);
+}
+
 } // namespace gleaner

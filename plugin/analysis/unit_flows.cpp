@@ -35,7 +35,7 @@ std::vector<abi::Flow> UnitFlows::find(ArrayRef<ValueDecl*> emitted) {
     pending_.pop_back();
     analyse(*next);
   }
-  return graph_.summarise();
+  return graph_.summarise(origins_);
 }
 
 void UnitFlows::use(const ValueDecl* decl) {
@@ -101,6 +101,7 @@ void UnitFlows::analyseFunction(const FunctionDecl& function) {
 }
 
 void UnitFlows::analyse(ValueDecl& definition) {
+  graph_.origin = nullptr;
   if (const auto* variable = dyn_cast<VarDecl>(&definition))
     initialise(*variable, variable->getInit());
   else
@@ -109,6 +110,7 @@ void UnitFlows::analyse(ValueDecl& definition) {
   forEachStatement(definition, [&](Stmt*& slot) {
     visitNotes(slot);
     const Stmt& statement = *unwrapped(slot);
+    graph_.origin = &statement;
     if (!isCovered) reinterpretation_.visit(statement, isLibrary);
     visit(statement, definition);
   });

@@ -23,6 +23,10 @@ public:
   std::vector<Exposure> exposures;
   llvm::MapVector<std::uint64_t, const clang::CallExpr*> importedResults;
 
+  // For tools: the statement behind a flow that was found, or null; and the declarations that were reached.
+  const clang::Stmt* originOf(std::size_t flow) const { return static_cast<const clang::Stmt*>(origins_[flow]); }
+  const llvm::DenseSet<const clang::Decl*>& used() const { return used_; }
+
 private:
   using Kind = model::FlowGraph::Kind;
 
@@ -43,6 +47,7 @@ private:
   void link(Callee caller, const clang::FunctionDecl& function);
 
   model::FlowGraph graph_;
+  std::vector<model::FlowGraph::Origin> origins_;
   Places places_;
   ValueFlows values_;
   Reinterpretation reinterpretation_;

@@ -89,13 +89,13 @@ bool mergeCopies(Edges& edges, Place Edge::* merged, Place Edge::* other) {
 
 void tidy(Edges& edges) {
   std::erase_if(edges, [](const Edge& edge) { return edge.kind == Kind::copy && edge.consumer == edge.producer; });
-  std::ranges::sort(edges);
-  edges.erase(std::ranges::unique(edges).begin(), edges.end());
+  std::ranges::sort(edges, {}, &Edge::identity);
+  edges.erase(std::ranges::unique(edges, {}, &Edge::identity).begin(), edges.end());
 }
 
 } // namespace
 
-std::vector<abi::Flow> FlowGraph::summarise() const {
+std::vector<abi::Flow> FlowGraph::summarise(std::vector<Origin>& origins) const {
   Edges edges = withoutDeadEnds(edges_);
   tidy(edges);
   for (bool hasMerged = true; hasMerged;) {
@@ -114,8 +114,10 @@ std::vector<abi::Flow> FlowGraph::summarise() const {
   };
   std::vector<abi::Flow> flows;
   flows.reserve(edges.size());
-  for (const Edge& edge : edges)
+  for (const Edge& edge : edges) {
     flows.push_back({keyOf(edge.consumer), keyOf(edge.producer), edge.kind, storageOf(edge.producer)});
+    origins.push_back(edge.origin);
+  }
   return flows;
 }
 

@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -33,25 +34,30 @@ public:
   using Kind = abi::Flow::Kind;
   using Fates = std::unordered_map<abi::Key, abi::Fate>;
 
+  // What in the source gives rise to the flows that are added from now on.
+  using Origin = const void*;
+  Origin origin = nullptr;
+
   Place newLocal(bool isNarrow = false) { return {++lastLocal_, Place::Kind::local, isNarrow}; }
 
   void add(Kind kind, Place consumer, Place producer) {
-    if (consumer && producer) edges_.push_back({consumer, producer, kind});
+    if (consumer && producer) edges_.push_back({consumer, producer, kind, origin});
   }
   void addFact(Kind kind, Place place, abi::Key view = 0) {
-    if (place) edges_.push_back({{view}, place, kind});
+    if (place) edges_.push_back({{view}, place, kind, origin});
   }
 
-  // Only what can matter to some program, with most local places merged away.
-  std::vector<abi::Flow> summarise() const;
+  // Only what can matter to some program, with most local places merged away. Gives each flow an origin.
+  std::vector<abi::Flow> summarise(std::vector<Origin>& origins) const;
 
   static Fates solve(std::vector<abi::Flow> flows);
 
   struct Edge {
     Place consumer, producer;
     Kind kind;
+    Origin origin;
 
-    auto operator<=>(const Edge&) const = default;
+    auto identity() const { return std::tie(consumer, producer, kind); }
   };
 
 private:
