@@ -35,3 +35,5 @@ set_target_properties(gleaner_static PROPERTIES OUTPUT_NAME gleaner LINKER_LANGU
 add_dependencies(gleaner_static gleaner_core gleaner_entry)
 
 install(TARGETS gleaner gleaner_notice gleaner_static DESTINATION lib)
+
+add_subdirectory(boehm)

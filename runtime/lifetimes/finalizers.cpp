@@ -1,5 +1,6 @@
 #include "lifetimes/finalizers.hpp"
 
+#include <ranges>
 #include <tuple>
 
 namespace gleaner::lifetimes {
@@ -22,8 +23,7 @@ bool isRepeat(const Finalizer& first, const Finalizer& second) {
 
 // A container that pushes and pops must not make a record each time.
 void Finalizers::add(const Finalizer& finalizer) {
-  Finalizer* known =
-      alive_.isIndexed() && !finalizer.callback ? alive_.find(finalizer.object, finalizer.destructor()) : nullptr;
+  Finalizer* known = alive_.isIndexed() && !finalizer.callback ? alive_.find(finalizer) : nullptr;
   if (known)
     known->state = State::waiting;
   else
@@ -31,25 +31,20 @@ void Finalizers::add(const Finalizer& finalizer) {
 }
 
 bool Finalizers::cancel(Address object, abi::Key destructor) {
-  if (Finalizer* record = alive_.find(object, destructor)) {
+  const Finalizer wanted = Finalizer::ofDestructor(object, destructor, 0);
+  if (Finalizer* record = alive_.find(wanted)) {
     record->state = State::cancelled;
     return true;
   }
-  Finalizer* record = dead_.find(object, destructor);
+  Finalizer* record = dead_.find(wanted);
   return !record || record->leaveWaiting(State::cancelled) != State::finalized;
-}
-
-bool Finalizers::isFreed(Address object) const {
-  if (!space_.block(space_.headOf(space_.blockAt(object))).hasFreed) return false;
-  const auto cell = space_.find(object);
-  return cell && space_.stateOf(*cell) == heap::CellState::freed;
 }
 
 // An earlier finalizer may have destroyed or deleted what comes next.
 std::optional<Finalizer> Finalizers::take() {
   for (Finalizer& next : queue()) {
     finished_ = taken_++;
-    if (!isFreed(next.object) && (next.callback || next.leaveWaiting(State::finalized) == State::waiting))
+    if (!isFreed(space_, next.object) && (next.callback || next.leaveWaiting(State::finalized) == State::waiting))
       return Finalizer{next.object, next.callback, next.context};
   }
   return {};
@@ -69,7 +64,8 @@ void Finalizers::findDying(const LateMarker& marker) {
   const std::span<Finalizer> young = alive_.from(oldCount_);
   for (std::uint32_t index = 0; index < young.size(); ++index) {
     const auto cell = space_.find(young[index].object);
-    if (!cell || space_.isMarked(*cell) || young[index].state != State::waiting || isFreed(cell->begin)) continue;
+    if (!cell || space_.isMarked(*cell) || young[index].state != State::waiting || isFreed(space_, cell->begin))
+      continue;
     dying_.push({cell->begin, index, 0});
     if (space_.markOf(cell->begin) == seen || !marker.isLeaf(*cell)) lastDying_[cell->begin] = UINT32_MAX;
     space_.markOf(cell->begin) = seen;

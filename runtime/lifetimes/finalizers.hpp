@@ -43,7 +43,6 @@ public:
 
 private:
   std::span<Finalizer> queue() const { return dead_.from(dead_.size() - (queued_ - taken_)); }
-  bool isFreed(Address object) const;
   void findDying(const LateMarker& marker);
   void queueInOrder(LateMarker& marker);
 

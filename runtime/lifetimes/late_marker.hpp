@@ -9,6 +9,13 @@
 
 namespace gleaner::lifetimes {
 
+// Whether an address is in a block that the program has freed.
+inline bool isFreed(const heap::Space& space, Address address) {
+  if (!space.contains(address) || !space.block(space.headOf(space.blockAt(address))).hasFreed) return false;
+  const auto cell = space.find(address);
+  return cell && space.stateOf(*cell) == heap::CellState::freed;
+}
+
 class LateMarker {
 public:
   constexpr LateMarker(heap::Heap& heap, Callbacks& callbacks) : heap_(heap), callbacks_(callbacks) {}
