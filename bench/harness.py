@@ -22,6 +22,9 @@ class Run:
     output: str
     errors: str
 
+    def describe(self) -> str:
+        return f"{self.seconds:.2f} / {self.cpu_seconds:.2f} / {self.peak_megabytes:.0f}"
+
 
 def positive(text: str) -> int:
     if int(text) < 1:
