@@ -183,30 +183,4 @@ void TypeLayouts::placeFields(Layout& layout, const RecordDecl& record, Of what)
   }
 }
 
-void TypeLayouts::addFieldNames(const RecordDecl& record, std::uint64_t origin,
-                                std::map<std::uint64_t, StringRef>& names) {
-  if (const auto* derived = dyn_cast<CXXRecordDecl>(&record))
-    for (const CXXBaseSpecifier& specifier : derived->bases())
-      if (const CXXRecordDecl* base = specifier.getType()->getAsCXXRecordDecl(); !specifier.isVirtual())
-        addFieldNames(*base, origin + context_.getASTRecordLayout(&record).getBaseClassOffset(base).getQuantity(),
-                      names);
-  for (const FieldDecl* field : record.fields())
-    if (field->isAnonymousStructOrUnion())
-      addFieldNames(*field->getType()->getAsRecordDecl(), origin + offsetOf(*field), names);
-    else if (field->getIdentifier() && !isInLibrary(record))
-      names.emplace(origin + offsetOf(*field), field->getName());
-}
-
-std::string TypeLayouts::namesOf(QualType type) {
-  PrintingPolicy policy = context_.getPrintingPolicy();
-  policy.AnonymousTagLocations = false; // Paths would make builds irreproducible.
-  policy.SuppressTagKeyword = true;
-  std::string text = type.getCanonicalType().getUnqualifiedType().getAsString(policy);
-  std::ranges::replace(text, ';', ','); // As in Tag<';'>.
-  std::map<std::uint64_t, StringRef> names;
-  if (const RecordDecl* record = type->getAsRecordDecl()) addFieldNames(*record->getDefinition(), 0, names);
-  for (const auto& [offset, name] : names) text += (";" + Twine(offset) + ":" + name).str();
-  return text;
-}
-
 } // namespace gleaner::analysis

@@ -34,9 +34,6 @@ public:
   // The destructor or trace function that a `t` step names.
   clang::CXXMethodDecl& functionFor(abi::Key key) const { return *functions_.lookup(key); }
 
-  // The type's name and those of its fields, as a descriptor ends.
-  std::string namesOf(clang::QualType type);
-
 private:
   // A base class leaves its virtual bases to the most derived one.
   enum class Part : bool { base, complete };
@@ -50,7 +47,6 @@ private:
   model::Layout withFunction(const clang::RecordDecl& record, Part part, clang::CXXMethodDecl& function);
   std::uint64_t sizeOf(clang::QualType type) const;
   std::uint64_t offsetOf(const clang::FieldDecl& field) const;
-  void addFieldNames(const clang::RecordDecl& record, std::uint64_t origin, std::map<std::uint64_t, llvm::StringRef>&);
 
   const clang::ASTContext& context_;
   Keys& keys_;

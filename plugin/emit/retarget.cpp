@@ -1,6 +1,7 @@
 #include "emit/retarget.hpp"
 
 #include "analysis/statements.hpp"
+#include "analysis/type_names.hpp"
 #include "emit/typed_allocator.hpp"
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
@@ -16,7 +17,8 @@ model::Layout Retargeter::retarget(Stmt*& slot, const analysis::AllocationSite& 
   const auto* label = site.operatorNew ? site.operatorNew->getAttr<AsmLabelAttr>() : nullptr;
   if (label && label->getLabel().starts_with(typedAllocatorPrefix)) return layout;
 
-  const std::string descriptor = model::writeDescriptor(layout, site.request, layouts_.namesOf(site.element));
+  const std::string descriptor =
+      model::writeDescriptor(layout, site.request, analysis::namesOf(context_, site.element));
   if (!site.operatorNew) {
     notes_.around(*analysis::unwrapped(slot)->child_begin(), analysis::Note::block, {.text = descriptor});
     return layout;

@@ -30,18 +30,12 @@ void Auditor::scan(const Cell& cell) {
 
 void Auditor::reportOnce(const Cell& holder, Address at, const Cell& target) {
   const Type& type = heap_.typeOf(holder);
-  const abi::Descriptor descriptor = parseDescriptor(type.descriptor);
-  const std::size_t offset = (at - holder.begin + type.elementSize - type.cookie % type.elementSize) % type.elementSize;
-  const std::string_view field = descriptor.fieldAt(offset), name = descriptor.typeName();
+  const auto [owner, field, ownership] = type.fieldAt(at - holder.begin);
   // All the elements of an array in a field count as one place.
   if (std::exchange(wasReported_[field.empty() ? addressOf(&type) : addressOf(field.data())], true)) return;
-  const std::string_view kept = parseDescriptor(heap_.typeOf(target).descriptor).typeName();
-  const auto length = [](std::string_view text) { return static_cast<int>(std::min<std::size_t>(text.size(), 150)); };
-  // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): the lengths are given.
-  report("audit: %.*s%s%.*s, at offset %zu, is not scanned but holds the only address of a %.*s, which is kept",
-         length(name), name.data(), field.empty() ? "" : "::", length(field), field.data(), offset, length(kept),
-         kept.data());
-  // NOLINTEND(bugprone-suspicious-stringview-data-usage)
+  report("audit: %s%s%s, at offset %zu, is not scanned but holds the only address of a %s, which is kept",
+         Shown(field.empty() ? type.name() : owner).text(), field.empty() ? "" : "::", Shown(field).text(),
+         type.offsetInElement(at - holder.begin), Shown(heap_.typeOf(target).name()).text());
 }
 
 } // namespace gleaner::collector

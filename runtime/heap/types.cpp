@@ -10,8 +10,9 @@ namespace gleaner::heap {
 bool Types::initialise() {
   byId_ = static_cast<std::atomic<Type*>*>(arena_.allocate(mixedTypes * sizeof *byId_));
   buckets_ = static_cast<Type**>(arena_.allocate(bucketCount * sizeof(Type*)));
-  constexpr std::array<std::string_view, 5> builtIn{"em 1 0 [b0x1] untyped", "m 1 0 [b0x1] manual", "- 1 0 [] freed",
-                                                    "- 24 0 [] weak reference", "em 1 0 [] untraced"};
+  constexpr std::array<std::string_view, builtInCount> builtIn{"em 1 0 [b0x1] untyped", "m 1 0 [b0x1] manual",
+                                                               "- 1 0 [] freed", "- 24 0 [] weak reference",
+                                                               "em 1 0 [] untraced"};
   return byId_ && buckets_ && std::ranges::all_of(builtIn, [&](std::string_view text) { return intern(text); });
 }
 

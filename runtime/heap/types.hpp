@@ -27,6 +27,13 @@ struct Type {
   std::string_view descriptor;
 
   bool needsZeroing() const { return !pointers.isEmpty() || !traced.empty(); }
+  std::string_view name() const { return parseDescriptor(descriptor).typeName(); }
+
+  // Where an offset in a cell falls in its element.
+  std::size_t offsetInElement(std::size_t offset) const {
+    return (offset + elementSize - cookie % elementSize) % elementSize;
+  }
+  abi::Field fieldAt(std::size_t offset) const { return parseDescriptor(descriptor).fieldAt(offsetInElement(offset)); }
 
   Type* nextInBucket = nullptr;
 };
@@ -36,6 +43,7 @@ public:
   // Blocks with no descriptor: collected, manual, the husk of a freed block whose pages have gone back, the cell
   // behind a weak reference, and one that the program says has no pointers.
   static constexpr TypeId untyped = 0, manual = 1, discarded = 2, weak = 3, untraced = 4;
+  static constexpr std::size_t builtInCount = 5;
   static constexpr TypeId mixedTypes = UINT16_MAX;
 
   constexpr Types() = default;
@@ -43,6 +51,8 @@ public:
   [[nodiscard]] bool initialise();
 
   Type& operator[](TypeId id) const { return *byId_[id].load(std::memory_order_acquire); }
+
+  std::size_t count() const { return count_; }
 
   // Equal descriptors give one type. Returns null if memory runs out. Needs the heap's lock.
   Type* intern(std::string_view text);

@@ -13,5 +13,5 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const bool isValid = descriptor->forEachStep(check);
   // A larger element may rightly have more slots than there is time for.
   if (descriptor->size() < 10'000 && descriptor->forEachSlot(1, check) != isValid) std::abort();
-  return descriptor->typeName().size() + descriptor->fieldAt(8).size() <= size ? 0 : (std::abort(), 0);
+  return descriptor->typeName().size() + descriptor->fieldAt(8).name.size() <= size ? 0 : (std::abort(), 0);
 }

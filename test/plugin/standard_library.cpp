@@ -31,7 +31,7 @@ void forwardList(std::forward_list<Payload>& items) { items.emplace_front(); }
 void map(std::map<long, Payload>& items) { items[0]; }
 // CHECK-DAG: c"- 32 0 [p0 p24] std::__detail::_Hash_node<
 void hashed(std::unordered_map<long, Payload>& items) { items[0]; }
-// CHECK-DAG: c"- 32 0 [p24] std::_Sp_counted_ptr_inplace<Payload,
+// CHECK-DAG: c"- 32 0 [p24] Payload\00"
 auto shared() { return std::make_shared<Payload>(); }
 // CHECK-DAG: c"- 16 0 [p8] Payload\00"
 auto unique() { return std::make_unique<Payload>(); }

@@ -141,9 +141,22 @@ TEST(Descriptor, RandomLayoutsFindEveryPointerAndNoNumberInAnyPartOfAnArray) {
 TEST(Descriptor, NamesItsTypeAndTheFieldAtAnOffset) {
   const abi::Descriptor descriptor = heap::parseDescriptor("- 32 0 [p8 r16x2+8[p0]] a::Tag<1, 2>;8:first;16:rest");
   EXPECT_EQ(descriptor.typeName(), "a::Tag<1, 2>");
-  EXPECT_EQ(descriptor.fieldAt(0), "");
-  EXPECT_EQ(descriptor.fieldAt(15), "first");
-  EXPECT_EQ(descriptor.fieldAt(24), "rest");
+  EXPECT_EQ(descriptor.fieldAt(0).name, "");
+  EXPECT_EQ(descriptor.fieldAt(15).name, "first");
+  EXPECT_EQ(descriptor.fieldAt(24).name, "rest");
+}
+
+TEST(Descriptor, FieldsHaveOwnersAndOwnership) {
+  const abi::Descriptor descriptor = heap::parseDescriptor("- 40 0 [p0x5+8] Node<T>;8:a::T::up*;16:down&;32:");
+  using Parts = std::tuple<std::string_view, std::string_view, abi::Ownership>;
+  const auto at = [&](std::size_t offset) {
+    const abi::Field field = descriptor.fieldAt(offset);
+    return Parts(field.owner, field.name, field.ownership);
+  };
+  EXPECT_EQ(at(0), Parts("Node<T>", "", abi::Ownership::sole));
+  EXPECT_EQ(at(8), Parts("a::T", "up", abi::Ownership::borrowed));
+  EXPECT_EQ(at(24), Parts("a::T", "down", abi::Ownership::shared));
+  EXPECT_EQ(at(32), Parts("a::T", "", abi::Ownership::sole));
 }
 
 TEST(Descriptor, MalformedTextIsRefused) {

@@ -3,7 +3,7 @@
 // It is text, so that the same bytes serve as a symbol name on the way from the AST to the IR, as a constant that
 // needs no relocation, and as something that a person can read in a binary:
 //
-//     descriptor := flags ' ' size ' ' cookie ' ' steps ' ' type-name (';' offset ':' field-name)*
+//     descriptor := flags ' ' size ' ' cookie ' ' steps ' ' type-name (';' offset ':' field)*
 //     flags      := '-' | ('e' | 'v' | 'n' | 'm')+             see Flag
 //     steps      := '[' (step (' ' step)*)? ']'
 //     step       := 'p' offset ('x' count '+' stride)?         pointers
@@ -12,9 +12,10 @@
 //                 | 'n' offset 'x' count '#' key               numbers: bytes, if that place is widened (flows.hpp)
 //                 | 't' offset 'x' count '#' key               an object of that many bytes with a trace function
 //                 | 'r' offset 'x' count '+' stride steps      an array of structures
+//     field      := (class '::')? name? ('&' | '*')?            see Field. The class holds for the later fields too
 //
 //     struct Shelf { Shelf* next; long id; struct { int key; Book *a, *b; } rows[100]; };
-//     e 2416 0 [p0 n8x8#5f1c09aa r16x100+24[p8x2+8]] Shelf;0:next;8:id;16:rows
+//     e 2416 0 [p0 n8x8#5f1c09aa r16x100+24[p8x2+8]] Shelf;0:next*;8:id;16:rows;24:rows*
 //
 // Keys are hexadecimal. Other numbers are decimal, and all but the counts of words and structures are in bytes. An
 // allocation is `cookie` bytes that hold no pointer, and then as many elements of `size` bytes as fit.
@@ -57,6 +58,15 @@ struct Slot {
   bool isAlwaysScanned() const { return kind != StepKind::numbers && kind != StepKind::traced; }
 };
 
+// What a field's pointers mean to a program that frees by hand.
+enum class Ownership : char { sole = 0, shared = '&', borrowed = '*' };
+
+// What to call a part of an element. The insides of the standard library have no name.
+struct Field {
+  std::string_view owner, name;
+  Ownership ownership = Ownership::sole;
+};
+
 class Descriptor {
 public:
   // Reads the header. The steps are checked when they are visited.
@@ -91,11 +101,21 @@ public:
 
   std::string_view typeName() const { return names().substr(0, names().find(';')); }
 
-  // The name of the last field that begins at or before an offset in an element, or nothing.
-  std::string_view fieldAt(std::uint64_t offset) const {
-    std::string_view text = names().substr(typeName().size()), found;
-    for (std::uint64_t begin = 0; readAfter(text, ';', begin) && skip(text, ':') && begin <= offset;)
-      text.remove_prefix((found = text.substr(0, text.find(';'))).size());
+  // The last field that begins at or before an offset in an element.
+  Field fieldAt(std::uint64_t offset) const {
+    Field found{typeName(), {}};
+    std::string_view text = names().substr(found.owner.size());
+    for (std::uint64_t begin = 0; readAfter(text, ';', begin) && skip(text, ':') && begin <= offset;) {
+      std::string_view name = text.substr(0, text.find(';'));
+      text.remove_prefix(name.size());
+      found.ownership = Ownership::sole;
+      for (const Ownership ownership : {Ownership::shared, Ownership::borrowed})
+        if (name.ends_with(static_cast<char>(ownership))) found.ownership = ownership;
+      if (found.ownership != Ownership::sole) name.remove_suffix(1);
+      const std::size_t colons = name.rfind("::");
+      if (colons != std::string_view::npos) found.owner = name.substr(0, colons);
+      found.name = colons == std::string_view::npos ? name : name.substr(colons + 2);
+    }
     return found;
   }
 
