@@ -19,6 +19,12 @@ inline statistics stats() {
 
 inline void set_heap_limit(std::size_t bytes) { gleaner_set_heap_limit(bytes); }
 
+// The path may also be a std::string or a std::filesystem::path.
+inline bool write_snapshot(const char* path) { return gleaner_write_snapshot(path) == 0; }
+template <class Path> auto write_snapshot(const Path& path) -> decltype(write_snapshot(path.c_str())) {
+  return write_snapshot(path.c_str());
+}
+
 // While one exists, no collection pauses any thread.
 class GLEANER_NO_COLLECT defer_collection {
 public:

@@ -29,6 +29,8 @@ extern "C" {
 
 /* Collecting */
 
+#define GLEANER_PAUSE_BUCKETS 24
+
 /* Fields are only ever added at the end. */
 typedef struct gleaner_statistics {
   uint64_t collections;      /* Finished so far, young and full. */
@@ -39,6 +41,8 @@ typedef struct gleaner_statistics {
   uint64_t allocated_bytes;  /* Since the program began, counted as threads take blocks. */
   uint64_t total_pause_ns;
   uint64_t longest_pause_ns;
+  /* Each pause counts in the first bucket i for which it took under 2^i microseconds, or else in the last. */
+  uint64_t pause_histogram[GLEANER_PAUSE_BUCKETS];
 } gleaner_statistics;
 
 /* Runs a full collection and the finalizers that it finds, and gives spare memory back to the system. */
@@ -59,6 +63,10 @@ static inline gleaner_statistics gleaner_stats(void) {
   gleaner_read_statistics(&statistics, sizeof statistics);
   return statistics;
 }
+
+/* Collects, and writes the heap's types and edges to a file for Chrome's DevTools or `gleaner heap`. Returns 0, or
+ * prints the cause and returns its errno value. */
+int gleaner_write_snapshot(const char* path);
 
 /* Allocating. `free` takes any of these blocks. */
 

@@ -4,6 +4,7 @@
 
 #include "api/finalization.hpp"
 #include "api/idle.hpp"
+#include "api/inspection.hpp"
 #include "base/saved_errno.hpp"
 #include "platform/cpu.hpp"
 
@@ -13,17 +14,23 @@ namespace {
 using namespace heap;
 using roots::thisThread;
 
+Address failAtLimit() {
+  writeRequestedSnapshot();
+  return 0;
+}
+
 // Lets the collector have its turn, and then claims from the heap, with a full collection if the heap is full.
 Address claim(std::size_t bytes, FunctionRef<Address()> take) {
   const SavedErrno saved;
   beforeClaim(bytes);
   if (runtime.collector.takeExhaustion()) {
     runtime.collector.collect();
-    if (runtime.collector.isCramped()) return 0;
+    if (runtime.collector.isCramped()) return failAtLimit();
   }
   // The first may only end a young collection. Other threads may use up what the second frees, or finalizers need it.
   for (int collections = 0;; ++collections) {
-    if (const Address cell = takeUnstopped(take); cell || collections == 3) return cell;
+    if (const Address cell = takeUnstopped(take); cell) return cell;
+    if (collections == 3) return failAtLimit();
     runtime.collector.collect(collector::Collector::Cause::fullHeap);
     waitBrieflyForFinalizers();
   }

@@ -39,15 +39,17 @@ using api::runtime;
 [[gnu::visibility("default")]] void gleaner_read_statistics(gleaner_statistics* statistics, std::size_t size) {
   if (roots::thisThread.isInCallback) api::refuseCallback();
   const collector::Statistics collected = runtime.collector.statistics();
-  const gleaner_statistics all{.collections = collected.collections,
-                               .full_collections = collected.fullCollections,
-                               .live_bytes = collected.liveBytes,
-                               .heap_bytes = runtime.heap.usedBytes(),
-                               .resident_bytes = runtime.heap.freeBlocks.residentBytes(),
-                               .allocated_bytes =
-                                   runtime.heap.claimedBytes() - runtime.heap.externalBytes() - collected.unusedBytes,
-                               .total_pause_ns = static_cast<std::uint64_t>(collected.pauseTime / 1ns),
-                               .longest_pause_ns = static_cast<std::uint64_t>(collected.longestPause / 1ns)};
+  gleaner_statistics all{.collections = collected.collections,
+                         .full_collections = collected.fullCollections,
+                         .live_bytes = collected.liveBytes,
+                         .heap_bytes = runtime.heap.usedBytes(),
+                         .resident_bytes = runtime.heap.freeBlocks.residentBytes(),
+                         .allocated_bytes =
+                             runtime.heap.claimedBytes() - runtime.heap.externalBytes() - collected.unusedBytes,
+                         .total_pause_ns = static_cast<std::uint64_t>(collected.pauseTime / 1ns),
+                         .longest_pause_ns = static_cast<std::uint64_t>(collected.longestPause / 1ns),
+                         .pause_histogram = {}};
+  std::ranges::copy(collected.pauseCounts, all.pause_histogram);
   std::memset(statistics, 0, size);
   std::memcpy(statistics, &all, std::min(size, sizeof all));
 }

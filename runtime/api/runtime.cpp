@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "api/finalization.hpp"
+#include "api/inspection.hpp"
 #include "base/foreign_malloc.hpp"
 #include "base/saved_errno.hpp"
 #include "platform/cgroup.hpp"
@@ -61,6 +62,7 @@ void start() {
   platform::handleForks({[] { runtime.collector.beforeFork(); }, [] { runtime.collector.afterForkInParent(); },
                          [] { runtime.collector.afterForkInChild(); }});
   prepareFinalization();
+  prepareInspection();
   runtime.collector.start();
 }
 
@@ -70,7 +72,8 @@ void fitAddressLimit() {
   const SavedErrno saved;
   runtime.collector.whileIdle([] {
     const std::scoped_lock guard(runtime.heap.lock);
-    runtime.heap.space.shrink(reservationSize());
+    // Tracking starts again after the next collection, and then covers the new addresses.
+    if (runtime.heap.space.resize(reservationSize())) runtime.heap.writtenPages.stopTracking();
   });
 }
 
@@ -83,7 +86,9 @@ bool adoptThisThread(std::optional<std::size_t> stackSize) {
   if (roots::thisThread.isInCallback) refuseCallback();
   const SavedErrno saved;
   setUpHeap();
-  return runtime.threads.addThisThread(stackSize);
+  if (!runtime.threads.addThisThread(stackSize)) return false;
+  inspectThisThread();
+  return true;
 }
 
 } // namespace gleaner::api

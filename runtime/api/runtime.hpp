@@ -28,7 +28,7 @@ struct Runtime {
 // Reads the options and lets collections begin. Happens at load time, or sooner if anything needs it.
 void start();
 
-// After the program has lowered a limit on its addresses.
+// After the program has changed a limit on its addresses.
 void fitAddressLimit();
 
 // Sets up the heap, and adds the calling thread to the roots. Fails if memory runs out.

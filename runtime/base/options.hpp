@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
+#include <string_view>
 
 #include "base/function_ref.hpp"
 
@@ -17,10 +19,26 @@ struct Options {
   bool verify = false;
   bool audit = false;
   bool reclaimsOnlyFreed = false;
-  bool tracking = true; // Whether to ask the kernel which pages were written.
+  bool collectsMalloc = false; // Also what code built without the plugin allocates.
+  bool findsLeaks = false;
+  std::string_view snapshotPath = {}; // In the environment, which the program may change.
+  bool tracking = true;               // Whether to ask the kernel which pages were written.
 
   // Reports each value that makes no sense, and keeps that option's default.
   static Options read(FunctionRef<const char*(const char* name)> lookUp);
 };
+
+struct Variable {
+  const char* name;
+  const char* flag; // For `gleaner run`.
+  const char* help;
+  const char* expected; // Null for a switch.
+  bool (*parse)(Options&, std::string_view trimmedText);
+
+  // Returns false, with nothing changed, if the text makes no sense. A blank one counts as none.
+  bool apply(Options& options, std::string_view text) const;
+};
+
+std::span<const Variable> allVariables();
 
 } // namespace gleaner

@@ -36,9 +36,15 @@ constexpr Duration slowDownPerStep = 500us;
 constexpr std::size_t stackSize = 1 * mib;
 
 // A handler may protect a block or exit, so none may run in a thread that holds the collector's lock.
-platform::BlockedSignals withoutHandlers() {
-  return platform::BlockedSignals(platform::BlockedSignals::Interrupts::allowed);
-}
+class WithoutHandlers {
+  platform::BlockedSignals blocked_{platform::Interrupts::allowed};
+};
+
+// The thread can be stopped while it waits for the lock.
+class Leadership : WithoutHandlers, public std::unique_lock<platform::Mutex> {
+public:
+  using unique_lock::unique_lock;
+};
 
 } // namespace
 
@@ -58,7 +64,7 @@ bool Collector::mayCollect() const {
 bool Collector::exclusively(FunctionRef<void()> body, Duration patience) {
   if (!mayCollect()) return false;
   const SavedErrno saved;
-  const auto noHandlers = withoutHandlers();
+  const WithoutHandlers noHandlers;
   roots::thisThread.isCollecting = true;
   if (roots::thisThread.thread) { // Starting a thread allocates, which would make this one the program's.
     if (wantsHelpers_) team_.recruit(markers_ - 1);
@@ -99,12 +105,14 @@ void Collector::poll(std::size_t bytes) {
 
 void Collector::allowCollections() {
   if (!deferral_.leave()) return;
-  owesFull_ ? static_cast<void>(exclusively([&] { collectFully(Cause::request); })) : beforeClaim(0);
+  if (owesFull_)
+    exclusively([&] { collectFully(Cause::request); });
+  else
+    beforeClaim(0);
 }
 
 void Collector::whileIdle(FunctionRef<void()> body) {
-  const auto noHandlers = withoutHandlers();
-  const std::scoped_lock guard(lock_);
+  const Leadership leadership(lock_);
   const platform::BlockedSignals blocked;
   if (!team_.isIdle()) platform::runOnStack(stackTop_, [&] { team_.work(markers_, never); });
   body();
@@ -114,8 +122,7 @@ void Collector::slowDown(std::size_t bytes) {
   if (platform::Mutex::holdsAll) return;
   const Time start = Clock::now(),
              deadline = start + slowDownPerStep * static_cast<Duration::rep>(divideUp(bytes, pollStep));
-  const auto noHandlers = withoutHandlers();
-  if (const std::unique_lock guard(lock_, std::try_to_lock); guard) {
+  if (const Leadership leadership(lock_, std::try_to_lock); leadership) {
     const platform::BlockedSignals blocked;
     platform::runOnStack(stackTop_, [&] { team_.work(markers_, deadline); });
     cycle_.helpingTime += Clock::now() - start;
@@ -148,6 +155,16 @@ void Collector::collectFully(Cause cause) {
   team_.work(markers_, never);
   plan_.keptBytes = 0;
   tidy();
+}
+
+bool Collector::inspect(FunctionRef<void(ForEachRoot)> look) {
+  const auto collectAndLook = [&] {
+    finish();
+    look_ = look;
+    collectFully(Cause::request);
+    look_.reset();
+  };
+  return exclusively(collectAndLook, 1s);
 }
 
 // It marks for a millisecond at a time, so that the program can take the collection over if it starts allocating.
@@ -252,7 +269,10 @@ void Collector::pause(Allowance allowance) {
 
 bool Collector::markInPause(const roots::StoppedWorld& world, Time deadline) {
   heap::Space& space = heap_.space;
-  world.threads().forEach([&](roots::Thread& thread) { cycle_.unusedBytes += thread.cache.retire(space); });
+  world.threads().forEach([&](roots::Thread& thread) {
+    if (observer_) observer_->beforeRetiring(thread.cache);
+    cycle_.unusedBytes += thread.cache.retire(space);
+  });
 
   heap_.widenTypes();
   Marker& marker = team_.leader();
@@ -267,7 +287,7 @@ bool Collector::markInPause(const roots::StoppedWorld& world, Time deadline) {
   }
   cycle_.threads = world.threads().count();
   cycle_.rootBytes = 0;
-  forEachRoot(world, [&](Range range) {
+  forEachRoot(world, [&](Range range, roots::Origin) {
     cycle_.rootBytes += range.size();
     marker.scanRoot(range);
   });
@@ -278,9 +298,9 @@ bool Collector::markInPause(const roots::StoppedWorld& world, Time deadline) {
   return ended;
 }
 
-void Collector::forEachRoot(const roots::StoppedWorld& world, FunctionRef<void(Range)> visit) {
+void Collector::forEachRoot(const roots::StoppedWorld& world, roots::VisitRoot visit) {
   roots::forEachRoot(world, mappings_, heap_.space.range(), visit);
-  lifetimes_.forEachRoot(visit);
+  lifetimes_.forEachRoot([&](Range range) { visit(range, {roots::Origin::Kind::lifetimes}); });
 }
 
 void Collector::finishMarking(const roots::StoppedWorld& world) {
@@ -295,7 +315,10 @@ void Collector::finishMarking(const roots::StoppedWorld& world) {
   cycle_.liveBytes += lifetimes_.settleDead();
   cycle_.rootBytes += lifetimes_.marker.tracedBytes;
   catchUp();
-  if (options_.verify) verifyMarks(heap_, [&](FunctionRef<void(Range)> visit) { forEachRoot(world, visit); });
+  const auto eachRoot = [&](roots::VisitRoot visit) { forEachRoot(world, visit); };
+  if (options_.verify) verifyMarks(heap_, eachRoot);
+  if (look_) (*look_)(eachRoot);
+  if (observer_) observer_->afterMarking(cycle_.full);
 }
 
 void Collector::sweepAndPlan() {
@@ -331,8 +354,7 @@ void Collector::sweepAndPlan() {
 void Collector::account(Duration pauseTime, Duration cpuTime, bool ended) {
   cycle_.longestPause = std::max(cycle_.longestPause, pauseTime);
   cycle_.longestPauseCpu = std::max(cycle_.longestPauseCpu, cpuTime);
-  statistics_.pauseTime += pauseTime;
-  statistics_.longestPause = std::max(statistics_.longestPause, pauseTime);
+  statistics_.addPause(pauseTime);
   if (!ended) return;
   ++statistics_.collections;
   if (cycle_.full) ++statistics_.fullCollections;
@@ -354,13 +376,14 @@ void Collector::tidy() {
 }
 
 Statistics Collector::statistics() {
-  const auto noHandlers = withoutHandlers();
-  const std::scoped_lock guard(lock_);
+  const Leadership leadership(lock_);
   return statistics_;
 }
 
 void Collector::beforeFork() {
+  const std::uint64_t signalMask = platform::blockSignals(platform::Interrupts::allowed);
   lock_.lock();
+  maskBeforeFork_ = signalMask;
   threads_.lock.lock();
   mappings_.lock.lock();
   lifetimes_.lock.lock();
@@ -374,7 +397,9 @@ void Collector::afterForkInParent() {
   lifetimes_.lock.unlock();
   mappings_.lock.unlock();
   threads_.lock.unlock();
+  const std::uint64_t signalMask = maskBeforeFork_;
   lock_.unlock();
+  platform::restoreSignals(signalMask);
 }
 
 // The child has no helpers and loses their queues. It has no tracking either, so a collection that was under way finds

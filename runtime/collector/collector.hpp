@@ -6,8 +6,8 @@
 #include "collector/cycle.hpp"
 #include "collector/deferral.hpp"
 #include "collector/mark_team.hpp"
+#include "collector/observer.hpp"
 #include "lifetimes/lifetimes.hpp"
-#include "roots/roots.hpp"
 
 namespace gleaner::collector {
 
@@ -38,7 +38,16 @@ public:
   enum class Cause : bool { request, fullHeap };
   void collect(Cause cause = Cause::request);
 
-  // The same in short pauses, for a thread that is not the program's. Returns false if collections are deferred.
+  // A full collection that calls `look` at its end, with the world still stopped. Returns false if collections are
+  // deferred.
+  bool inspect(FunctionRef<void(ForEachRoot)> look);
+
+  // These two are for before the first collection.
+  void setMarkers(std::size_t count) { markers_ = count; }
+  void setObserver(Observer& observer) { observer_ = &observer; }
+
+  // A full collection in short pauses, for a thread that is not the program's. Returns false if collections are
+  // deferred.
   bool collectInBackground();
 
   // True, once, when collections keep finding the heap nearly full of live objects.
@@ -80,7 +89,7 @@ private:
   void catchUp();
   void pause(Allowance allowance);
   bool markInPause(const roots::StoppedWorld& world, Time deadline);
-  void forEachRoot(const roots::StoppedWorld& world, FunctionRef<void(Range)> visit);
+  void forEachRoot(const roots::StoppedWorld& world, roots::VisitRoot visit);
   void finishMarking(const roots::StoppedWorld& world);
   void sweepAndPlan();
   void account(Duration pauseTime, Duration cpuTime, bool ended);
@@ -95,6 +104,7 @@ private:
   lifetimes::Lifetimes lifetimes_{heap_};
   Auditor auditor_{heap_, lifetimes_.marker};
   Deferral deferral_;
+  Observer* observer_ = nullptr;
   std::size_t markers_ = 1;
   Relaxed<pid_t> process_; // 0 before start(). A child of vfork shares this memory but not the threads.
 
@@ -109,9 +119,11 @@ private:
   Plan plan_ = Pacer::firstPlan;
   Cycle cycle_;
   Statistics statistics_;
+  std::optional<FunctionRef<void(ForEachRoot)>> look_; // During inspect().
   std::size_t claimedAtLastEnd_ = 0, claimedAtBegin_ = 0, claimedAtLastPause_ = 0;
-  Address stackPointer_ = 0;    // Of the leader, on its own stack.
-  Address stackTop_ = 0;        // Of the stack that it moves to.
+  Address stackPointer_ = 0; // Of the leader, on its own stack.
+  Address stackTop_ = 0;     // Of the stack that it moves to.
+  std::uint64_t maskBeforeFork_ = 0;
   bool isEpochPrepared_ = true; // Belongs to whoever tidies, while the team is not idle.
 };
 

@@ -15,12 +15,6 @@ public:
   explicit SecondMarker(const Heap& heap) : heap_(heap), space_(heap.space) {
     reached_.makeRoomFor(space_.chunks().size() * chunkSize / granule / bitsPerWord + 1);
   }
-  SecondMarker(const SecondMarker&) = delete;
-  SecondMarker& operator=(const SecondMarker&) = delete;
-  ~SecondMarker() {
-    reached_.release();
-    pending_.release();
-  }
 
   void reachFrom(Address holder) {
     if (holder % wordSize != 0 && readWord(holder) & Sieve::topTagBit) return;
@@ -56,9 +50,8 @@ public:
 private:
   [[noreturn]] void fail(const Cell& cell, Address holder) const {
     const auto describe = [&](const char* what, const Cell& object, Address address) {
-      const std::string_view text = heap_.typeOf(object).descriptor;
-      report("%s %#zx, at offset %zu in %.*s", what, address, address - object.begin, static_cast<int>(text.size()),
-             text.data()); // NOLINT(bugprone-suspicious-stringview-data-usage): the length is given.
+      report("%s %#zx, at offset %zu in %s", what, address, address - object.begin,
+             Shown(heap_.typeOf(object).descriptor).text());
     };
     describe("unmarked object", cell, cell.begin);
     if (const auto owner = space_.cellAt(holder))
@@ -70,15 +63,15 @@ private:
 
   const Heap& heap_;
   const Space& space_;
-  platform::PageVector<Bits> reached_;
-  platform::PageVector<Cell> pending_;
+  platform::Scratch<platform::PageVector<Bits>> reached_;
+  platform::Scratch<platform::PageVector<Cell>> pending_;
 };
 
 } // namespace
 
-void verifyMarks(const Heap& heap, FunctionRef<void(FunctionRef<void(Range)>)> forEachRoot) {
+void verifyMarks(const Heap& heap, ForEachRoot forEachRoot) {
   SecondMarker marker(heap);
-  forEachRoot([&](Range range) {
+  forEachRoot([&](Range range, roots::Origin) {
     for (Address at = range.begin; at + wordSize <= range.end; ++at) marker.reachFrom(at);
   });
   heap.space.forEachCell([&](BlockIndex head) { return heap.space.extra(head).hasManual.get(); },

@@ -69,7 +69,8 @@ void Heap::format(BlockIndex head, std::size_t blocks, PoolId pool, TypeId type,
   for (std::size_t distance = 0; distance < blocks; ++distance) {
     Block& block = space.block(head + distance);
     if (block.hasFreed)
-      space.clearStates(space.rangeOfBlocks(head + distance, 1), block.isLarge() ? blockSize : block.cellSize.get());
+      space.setStates(space.rangeOfBlocks(head + distance, 1), block.isLarge() ? blockSize : block.cellSize.get(),
+                      CellState::collected);
     block.hasFreed = false;
     block.cellSize = static_cast<std::uint32_t>(cellSize);
     block.span = static_cast<std::int32_t>(distance == 0 ? blocks : -distance);
@@ -85,6 +86,10 @@ void Heap::format(BlockIndex head, std::size_t blocks, PoolId pool, TypeId type,
   describe(head);
   space.extra(head).hasManual = false;
   if (type == Types::manual) noteManual(head);
+  if (labelsVacant && cellSize != 0 && type != Types::manual) {
+    block.hasFreed = true;
+    space.setStates(space.rangeOfBlocks(head, blocks), cellSize, CellState::freed);
+  }
   block.cellCount.store(static_cast<std::uint16_t>(block.spanBytes() / block.cellBytes()), std::memory_order_release);
   enter(head, blocks * blockSize);
 }

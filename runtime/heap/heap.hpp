@@ -93,6 +93,9 @@ public:
   // Spans in use may take this many bytes, or any number if it is 0.
   Relaxed<std::size_t> limit;
 
+  // For finding leaks: the cells of a new span start as `freed`, like those that the program has left vacant.
+  bool labelsVacant = false;
+
 private:
   BlockIndex claimSpan(PoolId id);
   bool hasRoomFor(std::size_t blocks) const { return limit == 0 || usedBytes_ + blocks * blockSize <= limit; }

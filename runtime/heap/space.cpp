@@ -36,26 +36,60 @@ bool Space::reserve(std::size_t size) {
     table = pointerTo<T>(std::exchange(tables, tables + bytes));
   });
   base_ = base;
-  size_ = size;
-  // The first chunk, and the start of each table, have small pages, so that a program that allocates little stays
-  // small.
-  platform::preferHugePages({base + chunkSize, base + size});
-  for (const Address table : {addressOf(marks_), addressOf(states_[0])})
-    if (size / granule > platform::hugePageSize)
-      platform::preferHugePages({table + platform::hugePageSize, table + size / granule});
+  size_ = firstSize_ = size;
+  adviseOnPages();
   return true;
 }
 
-void Space::shrink(std::size_t size) {
-  size = std::max(roundDown(size, chunkSize), (chunkCount_ + 1) * chunkSize);
-  if (size >= size_) return;
-  const std::size_t before = size_;
-  size_ = size;
-  platform::unmap({base_ + size, base_ + before});
-  forEachTable(before, [&](const void* table, std::size_t bytes) {
-    const std::size_t kept = divideUp(bytes, before / chunkSize) * (size / chunkSize);
-    platform::unmap({addressOf(table) + roundUp(kept, platform::pageSize), addressOf(table) + bytes});
+// The first chunk, and the start of each table, have small pages, so that a program that allocates little stays small.
+void Space::adviseOnPages() const {
+  platform::preferHugePages({base_ + chunkSize, base_ + size_});
+  for (const Address table : {addressOf(marks_), addressOf(states_[0])})
+    if (size_ / granule > platform::hugePageSize)
+      platform::preferHugePages({table + platform::hugePageSize, table + size_ / granule});
+}
+
+// Visits the addresses that a heap of one size needs beyond those of a smaller one.
+void Space::forEachPart(std::size_t fromSize, std::size_t toSize, FunctionRef<void(Range, bool)> visit) {
+  visit({base_ + fromSize, base_ + toSize}, false);
+  forEachTable(firstSize_, [&](const void* table, std::size_t bytes) {
+    const auto endFor = [&](std::size_t size) {
+      const std::size_t needed = divideUp(bytes, firstSize_ / chunkSize) * (size / chunkSize);
+      return addressOf(table) + std::min(roundUp(needed, platform::pageSize), bytes);
+    };
+    if (endFor(fromSize) < endFor(toSize)) visit({endFor(fromSize), endFor(toSize)}, true);
   });
+}
+
+bool Space::extend(std::size_t size) {
+  std::size_t taken = 0;
+  bool isWhole = true;
+  forEachPart(size_, size, [&](Range part, bool isTable) {
+    isWhole = isWhole && (isTable ? platform::mapZeroesAt(part) : platform::reserveAt(part));
+    if (isWhole) ++taken;
+  });
+  if (isWhole) {
+    size_ = size;
+    adviseOnPages();
+    return true;
+  }
+  std::size_t index = 0;
+  forEachPart(size_, size, [&](Range part, bool) {
+    if (index++ < taken) platform::unmap(part);
+  });
+  return false;
+}
+
+bool Space::resize(std::size_t size) {
+  size = std::min(std::max(roundDown(size, chunkSize), (chunkCount_ + 1) * chunkSize), firstSize_);
+  if (const std::size_t before = size_; size < before) {
+    size_ = size;
+    forEachPart(size, before, [](Range part, bool) { platform::unmap(part); });
+  }
+  // The kernel fills a gap from the top, so the start of each is the likeliest to be free.
+  for (; size > size_; size = roundDown(size_ + (size - size_) / 2, chunkSize))
+    if (extend(size)) return true;
+  return false;
 }
 
 bool Space::grow(std::size_t count) {
@@ -89,10 +123,9 @@ void Space::discardNotes(std::size_t chunk) const {
   discard(typeNotes_[0]);
 }
 
-void Space::clearStates(Range cells, std::size_t cellSize) const {
-  static_assert(CellState{} == CellState::collected);
+void Space::setStates(Range cells, std::size_t cellSize, CellState state) const {
   Relaxed<CellState>* first = &stateOf(cells.begin, cellSize);
-  std::memset(static_cast<void*>(first), 0, &stateOf(cells.end, cellSize) - first);
+  std::memset(static_cast<void*>(first), static_cast<int>(state), &stateOf(cells.end, cellSize) - first);
 }
 
 } // namespace gleaner::heap

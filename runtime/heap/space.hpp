@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "base/function_ref.hpp"
 #include "heap/block.hpp"
 
 namespace gleaner::heap {
@@ -20,8 +21,9 @@ class Space {
 public:
   [[nodiscard]] bool reserve(std::size_t size);
 
-  // Gives up the addresses beyond `size` that are not in use. No marker may be at work. Needs the heap's lock.
-  void shrink(std::size_t size);
+  // Gives up the addresses beyond `size` that are not in use, or takes back those of them that are still free. Returns
+  // whether it grew. No marker may be at work. Needs the heap's lock.
+  bool resize(std::size_t size);
 
   // Makes `count` more chunks usable, with all their blocks free.
   [[nodiscard]] bool grow(std::size_t count);
@@ -106,7 +108,7 @@ public:
 
   Relaxed<CellState>& stateOf(Address cell, std::size_t cellSize) const { return noteIn(states_, cell, cellSize); }
   Relaxed<CellState>& stateOf(const Cell& cell) const { return stateOf(cell.begin, cell.size); }
-  void clearStates(Range cells, std::size_t cellSize) const;
+  void setStates(Range cells, std::size_t cellSize, CellState state) const;
 
   // For a cell in a span of mixed types.
   Relaxed<TypeId>& typeNote(Address cell, std::size_t cellSize) const { return noteIn(typeNotes_, cell, cellSize); }
@@ -120,9 +122,13 @@ private:
   }
 
   template <class Visit> void forEachTable(std::size_t size, Visit visit);
+  void forEachPart(std::size_t fromSize, std::size_t toSize, FunctionRef<void(Range part, bool isTable)> visit);
+  bool extend(std::size_t size);
+  void adviseOnPages() const;
 
   Address base_ = 0;
   Relaxed<std::size_t> size_;
+  std::size_t firstSize_ = 0; // The tables are laid out for this.
   Block* blocks_ = nullptr;
   std::array<Relaxed<CellState>*, 2> states_{};
   std::array<Relaxed<TypeId>*, 2> typeNotes_{};

@@ -57,7 +57,7 @@ Address linkRuns(const Space& space, BlockIndex head) {
     const std::uint32_t from = bounds[2 * index] * granule, to = bounds[2 * index + 1] * granule;
     const std::uint32_t next = index + 1 < count ? bounds[2 * index + 2] * granule : from;
     *pointerTo<Run>(begin + from) = {to - from, cellSize, next - from};
-    if (hasStaleStates) space.clearStates({begin + from, begin + to}, cellSize);
+    if (hasStaleStates) space.setStates({begin + from, begin + to}, cellSize, CellState::collected);
   }
   return first < count ? begin + bounds[2 * first] * granule : 0;
 }
@@ -98,6 +98,15 @@ bool ThreadCache::claimSpans(Heap& heap, PoolId pool) {
   claim.batch = static_cast<std::uint8_t>(std::clamp<std::size_t>(2 * std::size_t{claim.batch}, 1, mostSpans));
   claim.queued = heap.claimSpans(pool, claim.batch);
   return claim.queued != 0;
+}
+
+void ThreadCache::forEachUnusedRun(FunctionRef<void(Range, bool)> visit) const {
+  for (const PoolId pool : std::span(active_).first(activeCount_)) {
+    abi::Lane lane = lanes_[pool];
+    if (lane.cursor < lane.limit) visit({lane.cursor, lane.limit}, true);
+    if (claims_[pool].withheldRun) lane.nextRun = claims_[pool].withheldRun;
+    while (const Address begin = startNextRun(lane)) visit({begin, lane.limit}, false);
+  }
 }
 
 std::size_t ThreadCache::retire(const Space& space) {

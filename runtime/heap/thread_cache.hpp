@@ -36,6 +36,10 @@ public:
     return false;
   }
 
+  // Visits the runs of vacant cells that the lanes have yet to hand out. A thread that was stopped in the inline path
+  // may be taking the first cell of a run that is current.
+  void forEachUnusedRun(FunctionRef<void(Range run, bool isCurrent)> visit) const;
+
   // Lets go of every span, in a pause. Returns about how many claimed bytes were left unused.
   std::size_t retire(const Space& space);
 

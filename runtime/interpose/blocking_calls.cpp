@@ -53,9 +53,9 @@ int sleepOn(clockid_t clock, int flags, const timespec* time, timespec* remainin
   timespec left{};
   timespec* const report = remaining ? remaining : &left;
   for (const timespec* next = time;; next = flags & TIMER_ABSTIME ? time : report) {
-    platform::callWasCutShort = false;
+    platform::cutShortAt = 0;
     const int error = GLEANER_NEXT(clock_nanosleep)(clock, flags, next, report);
-    if (error != EINTR || !platform::callWasCutShort) return error;
+    if (error != EINTR || !platform::callWasCutShort()) return error;
   }
 }
 

@@ -1,4 +1,4 @@
-// The heap's reserved addresses count against a limit that the program sets itself, so it must give most of them up.
+// The heap's reserved addresses count against a limit that the program sets itself, so their number follows it.
 #include <sys/resource.h>
 #include <sys/syscall.h>
 

@@ -16,6 +16,7 @@ using namespace gleaner;
 using api::runtime;
 using platform::systemCall;
 using Access = roots::Mappings::Access;
+using Backing = roots::Mappings::Backing;
 
 namespace {
 
@@ -57,12 +58,16 @@ bool isZeroDevice(long file) {
   return fstat(static_cast<int>(file), &status) == 0 && S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 5);
 }
 
+Backing backingOf(long flags, long file) {
+  if ((flags & MAP_TYPE) != MAP_PRIVATE) return Backing::shared;
+  return flags & MAP_ANONYMOUS || isZeroDevice(file) ? Backing::anonymous : Backing::privateFile;
+}
+
 long map(Address address, std::size_t size, long protection, long flags, long file, long offset) {
   return changeMappings(flags & MAP_FIXED ? address : 0, [&](roots::Mappings& mappings) {
     const long result = systemCall(SYS_mmap, address, size, protection, flags, file, offset);
     if (result == -1) return result;
-    const bool isPrivateAnonymous = (flags & MAP_TYPE) == MAP_PRIVATE && (flags & MAP_ANONYMOUS || isZeroDevice(file));
-    mappings.noteMapped(pagesAt(result, size), isPrivateAnonymous, accessOf(protection));
+    mappings.noteMapped(pagesAt(result, size), backingOf(flags, file), accessOf(protection));
     return result;
   });
 }
@@ -112,6 +117,19 @@ long protect(Address address, std::size_t size, long protection) {
   });
 }
 
+// Any thread may have to read any page for a collection, so protection keys are refused as a processor without them
+// would (pkey_alloc(2)). Only the default key is left.
+long refuseKey() {
+  errno = ENOSPC;
+  return -1;
+}
+
+long protectWithKey(Address address, std::size_t size, long protection, int key) {
+  if (key == -1 || key == 0) return protect(address, size, protection);
+  errno = EINVAL;
+  return -1;
+}
+
 long advise(Address address, std::size_t size, long advice) {
   const bool isOfGuards = advice == installGuards || advice == removeGuards;
   if (!isOfGuards && advice != MADV_DONTFORK && advice != MADV_DOFORK)
@@ -149,6 +167,11 @@ int mprotect(void* address, std::size_t size, int protection) noexcept {
   return static_cast<int>(protect(addressOf(address), size, protection));
 }
 
+int pkey_alloc(unsigned, unsigned) noexcept { return static_cast<int>(refuseKey()); }
+int pkey_mprotect(void* address, std::size_t size, int protection, int key) noexcept {
+  return static_cast<int>(protectWithKey(addressOf(address), size, protection, key));
+}
+
 int madvise(void* address, std::size_t size, int advice) noexcept {
   return static_cast<int>(advise(addressOf(address), size, advice));
 }
@@ -173,6 +196,10 @@ long syscall(long number, ...) noexcept {
     return remap(given[0], given[1], given[2], given[3], given[4]);
   case SYS_mprotect:
     return protect(given[0], given[1], given[2]);
+  case SYS_pkey_alloc:
+    return refuseKey();
+  case SYS_pkey_mprotect:
+    return protectWithKey(given[0], given[1], given[2], static_cast<int>(given[3]));
   case SYS_madvise:
     return advise(given[0], given[1], static_cast<int>(given[2]));
   default:

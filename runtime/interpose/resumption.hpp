@@ -11,9 +11,9 @@ namespace gleaner::interpose {
 template <class Call> auto resumed(Call call) {
   const int errorBefore = errno;
   while (true) {
-    platform::callWasCutShort = false;
+    platform::cutShortAt = 0;
     const auto result = call();
-    if (result != -1 || errno != EINTR || !platform::callWasCutShort) return result;
+    if (result != -1 || errno != EINTR || !platform::callWasCutShort()) return result;
     errno = errorBefore;
   }
 }

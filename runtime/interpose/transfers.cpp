@@ -47,7 +47,7 @@ public:
 
   // Goes on after `done` bytes of `parts`, with transfer(address, size).
   template <class Call> ssize_t complete(ssize_t done, std::span<const iovec> parts, int flags, Call transfer) {
-    if (done <= 0 || !platform::callWasCutShort || flags & MSG_DONTWAIT || fcntl(file_, F_GETFL) & O_NONBLOCK)
+    if (done <= 0 || !platform::callWasCutShort() || flags & MSG_DONTWAIT || fcntl(file_, F_GETFL) & O_NONBLOCK)
       return done;
     const int errorBefore = errno;
     size_t end = 0;
@@ -58,7 +58,7 @@ public:
             run([&] { return transfer(static_cast<char*>(part.iov_base) + part.iov_len - left, left); });
         errno = errorBefore;
         done += std::max<ssize_t>(more, 0);
-        if (more <= 0 || (static_cast<size_t>(more) < left && !platform::callWasCutShort)) return done;
+        if (more <= 0 || (static_cast<size_t>(more) < left && !platform::callWasCutShort())) return done;
       }
     return done;
   }
@@ -89,7 +89,7 @@ template <class Call> ssize_t receiveParts(int file, std::span<const iovec> part
   const ssize_t done = transfer.run(call);
   int type = 0;
   socklen_t size = sizeof type;
-  if ((flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL || !platform::callWasCutShort ||
+  if ((flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL || !platform::callWasCutShort() ||
       getsockopt(file, SOL_SOCKET, SO_TYPE, &type, &size) != 0 || type != SOCK_STREAM)
     return done;
   return transfer.complete(done, parts, flags,

@@ -41,6 +41,11 @@ public:
     count_ = 0;
   }
 
+  void swap(AddressMap& other) noexcept {
+    entries_.swap(other.entries_);
+    std::swap(count_, other.count_);
+  }
+
   void release() {
     entries_.release();
     count_ = 0;
@@ -56,12 +61,11 @@ private:
   }
 
   void grow() {
-    PageVector<Entry> old;
+    Scratch<PageVector<Entry>> old;
     old.swap(entries_);
     entries_.resize(std::max<std::size_t>(2 * old.size(), 256));
     for (const Entry& entry : old)
       if (entry.key != 0) entryFor(entry.key) = entry;
-    old.release();
   }
 
   PageVector<Entry> entries_;

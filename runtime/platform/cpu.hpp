@@ -32,6 +32,11 @@ template <class... Arguments> long systemCall(long number, Arguments... argument
   return systemCallWith(number, {(long)arguments...}); // Pointers and numbers alike.
 }
 
+// The kernel puts at least this much on the stack below the code that a signal interrupts.
+inline constexpr std::size_t leastSignalFrame = 1 * kib;
+
+Address stackPointerOf(const ucontext_t& context);
+
 // If a signal found its thread just after a system call, the call's result, which is minus errno for a failure.
 std::optional<long> resultOfSystemCall(const ucontext_t& context);
 

@@ -22,6 +22,10 @@ Address reserve(std::size_t size);
 // Zeroes that take memory only once they are written. Returns 0 on failure.
 Address mapZeroes(std::size_t size);
 
+// As reserve and mapZeroes, in a range where nothing is mapped. They fail if something is.
+[[nodiscard]] bool reserveAt(Range range);
+[[nodiscard]] bool mapZeroesAt(Range range);
+
 // Sets a little aside for mapZeroes, so that collections go on when the system refuses new mappings.
 void keepSpareZeroes();
 

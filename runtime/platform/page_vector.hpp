@@ -31,6 +31,10 @@ public:
     makeRoomFor(1);
     items_[size_++] = item;
   }
+  void append(std::span<const T> items) {
+    makeRoomFor(items.size());
+    setEnd(std::ranges::copy(items, end()).out);
+  }
   T pop() { return items_[--size_]; }
   void clear() { size_ = 0; }
   Range bytes() const { return {addressOf(begin()), addressOf(end())}; }
@@ -106,6 +110,15 @@ private:
 
   T* items_ = nullptr;
   std::size_t size_ = 0, mappedBytes_ = 0;
+};
+
+// One of those, or anything else with release(), as a local variable.
+template <class Container> class Scratch : public Container {
+public:
+  Scratch() = default;
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { this->release(); }
 };
 
 } // namespace gleaner::platform

@@ -20,8 +20,13 @@ public:
   // Where the kernel does not tell, that is every page.
   void forEach(Range range, FunctionRef<void(Range)> visit);
 
+  // The same for a private mapping of a file: the pages that a write has copied.
+  void forEachCopied(Range range, FunctionRef<void(Range)> visit);
+
 private:
   static constexpr int unopened = -2;
+
+  Range ask(Range pages, FunctionRef<void(Range)> visit);
 
   int file_ = unopened;
 };
@@ -32,10 +37,10 @@ private:
 int openPagemap();
 
 struct PageQuery {
-  static constexpr std::uint64_t written = 1 << 1, touched = 1 << 3 | 1 << 4;
+  static constexpr std::uint64_t written = 1 << 1, ofFile = 1 << 2, touched = 1 << 3 | 1 << 4;
 
   bool protects; // Also write-protects the pages that match, and fails if they are not tracked.
-  std::uint64_t allOf, anyOf;
+  std::uint64_t allOf, anyOf, noneOf = 0;
 };
 
 // Visits the runs of pages that match. Fails before Linux 6.7.

@@ -4,21 +4,26 @@
 
 namespace gleaner::roots {
 
-void Mappings::noteMapped(Range range, bool isPrivateAnonymous, Access access) {
+void Mappings::noteMapped(Range range, Backing backing, Access access) {
   noteUnmapped(range);
   if (heap_.space.contains(range.begin)) {
-    if (isPrivateAnonymous && access == Access::write) return;
+    if (backing == Backing::anonymous && access == Access::write) return;
     heap_.sealed.add(range);
-    if (!isPrivateAnonymous) replaced_.add(range);
-  } else if (isPrivateAnonymous) {
-    (access == Access::none ? unreadable_ : readable_).add(range);
-  } else if (access == Access::none) {
-    doubtful_.add(range);
+    if (backing != Backing::anonymous) replaced_.add(range);
+    return;
   }
+  if (backing == Backing::privateFile) files_.add(range);
+  if (backing == Backing::anonymous || (backing == Backing::privateFile && access == Access::write)) {
+    (access == Access::none ? unreadable_ : readable_).add(range);
+    return;
+  }
+  if (backing == Backing::privateFile) pristine_.add(range);
+  if (access == Access::none) doubtful_.add(range);
 }
 
 void Mappings::noteUnmapped(Range range) {
-  for (platform::RangeSet* set : {&readable_, &unreadable_, &doubtful_, &guards_, &notInherited_, &replaced_})
+  for (platform::RangeSet* set :
+       {&readable_, &unreadable_, &files_, &pristine_, &doubtful_, &guards_, &notInherited_, &replaced_})
     set->remove(range);
   if (heap_.space.contains(range.begin)) heap_.sealed.remove(range);
   forgetSaved(range);
@@ -27,14 +32,17 @@ void Mappings::noteUnmapped(Range range) {
 // What mremap moves is within one mapping.
 void Mappings::noteMoved(Range from, Range to, bool keepsOld) {
   const bool isReadable = readable_.contains(from.begin), isUnreadable = unreadable_.contains(from.begin);
+  const bool isOfFile = files_.contains(from.begin);
   const Range kept{from.begin, from.begin + std::min(from.size(), to.size())};
-  platform::PageVector<Saved> moved;
+  platform::Scratch<platform::PageVector<Saved>> moved;
   for (const Saved& saved : saved_)
     if (kept.contains(~saved.invertedSlot)) moved.push({~(~saved.invertedSlot - from.begin + to.begin), saved.value});
   if (!keepsOld) noteUnmapped(from);
-  noteMapped(to, isReadable || isUnreadable, isUnreadable ? Access::none : Access::read);
+  const bool isRoot = isReadable || isUnreadable;
+  const Backing backing = isOfFile ? Backing::privateFile : isRoot ? Backing::anonymous : Backing::shared;
+  noteMapped(to, backing, isOfFile && isRoot ? Access::write : Access::read);
+  if (isUnreadable) noteProtected(to, Access::none);
   moved.moveTo(saved_, moved.size());
-  moved.release();
 }
 
 void Mappings::noteProtected(Range range, Access access) {
@@ -53,6 +61,7 @@ void Mappings::noteProtected(Range range, Access access) {
     unreadable_.forEachGap(range, [&](Range part) { doubtful_.add(part); });
   } else {
     unreadable_.moveTo(readable_, range);
+    if (access == Access::write) pristine_.moveTo(readable_, range);
     doubtful_.remove(range);
     forgetSaved(range);
   }
@@ -61,7 +70,7 @@ void Mappings::noteProtected(Range range, Access access) {
 // Either way, the pages lose their contents.
 void Mappings::noteGuards(Range range, bool installed) {
   if (installed && heap_.space.contains(range.begin))
-    noteMapped(range, false, Access::none);
+    noteMapped(range, Backing::shared, Access::none);
   else if (heap_.space.contains(range.begin))
     noteUnmapped(range);
   else
@@ -100,8 +109,14 @@ void Mappings::save(Range range) {
   const auto saveAll = [&](Range pages) {
     sieve.forEach(pages, [&](Address at) { saved_.push({~at, heap::readWord(at)}); });
   };
-  forEachToSave(range,
-                [&](Range part) { guards_.forEachGap(part, [&](Range rest) { touched.forEach(rest, saveAll); }); });
+  forEachToSave(range, [&](Range part) { forEachTouched(touched, part, saveAll); });
+}
+
+void Mappings::forEachTouched(platform::TouchedPages& touched, Range range, FunctionRef<void(Range)> visit) const {
+  guards_.forEachGap(range, [&](Range part) {
+    files_.forEachGap(part, [&](Range anonymous) { touched.forEach(anonymous, visit); });
+    files_.forEachWithin(part, [&](Range ofFile) { touched.forEachCopied(ofFile, visit); });
+  });
 }
 
 void Mappings::forgetSaved(Range range) {
@@ -109,7 +124,7 @@ void Mappings::forgetSaved(Range range) {
 }
 
 void Mappings::forEachRoot(platform::TouchedPages& touched, FunctionRef<void(Range)> visit) const {
-  for (const Range range : readable_) guards_.forEachGap(range, [&](Range part) { touched.forEach(part, visit); });
+  for (const Range range : readable_) forEachTouched(touched, range, visit);
   if (const Range grown = platform::programBreak(); !grown.empty())
     forEachReadable(grown, [&](Range part) { touched.forEach(part, visit); });
   visit(saved_.bytes());
@@ -125,7 +140,7 @@ void Mappings::forEachReadable(Range range, FunctionRef<void(Range)> visit) cons
 
 void Mappings::unsealDead() {
   const heap::Space& space = heap_.space;
-  platform::RangeSet dead;
+  platform::Scratch<platform::RangeSet> dead;
   for (const Range range : heap_.sealed)
     for (Address at = range.begin; at < range.end;) {
       const auto cell = space.find(at);
@@ -140,7 +155,6 @@ void Mappings::unsealDead() {
       fatal("cannot make the pages of a dead block writable again (errno %d)", errno);
     noteUnmapped(range);
   }
-  dead.release();
 }
 
 } // namespace gleaner::roots

@@ -1,4 +1,4 @@
-// The program's private anonymous mappings, which are roots, and the pages that it has made unreadable.
+// The program's private mappings, which are roots, and the pages that it has made unreadable.
 //
 // The runtime wraps every call that changes a mapping, and tells this class before any pause can begin. Before a page
 // becomes unreadable, its pointers are copied: they cannot change until it is readable again.
@@ -20,7 +20,8 @@ public:
 
   // These follow a call that succeeded.
   enum class Access : std::uint8_t { none, read, write };
-  void noteMapped(Range range, bool isPrivateAnonymous, Access access);
+  enum class Backing : std::uint8_t { anonymous, privateFile, shared };
+  void noteMapped(Range range, Backing backing, Access access);
   void noteUnmapped(Range range);
   void noteMoved(Range from, Range to, bool keepsOld);
   void noteProtected(Range range, Access access);
@@ -52,10 +53,13 @@ private:
   };
 
   void forgetSaved(Range range);
+  void forEachTouched(platform::TouchedPages& touched, Range range, FunctionRef<void(Range)> visit) const;
   void forEachToSave(Range range, FunctionRef<void(Range)> visit) const;
 
   heap::Heap& heap_;
   platform::RangeSet readable_, unreadable_;
+  // Private mappings of files, where only written pages matter, and those of them that have never been writable.
+  platform::RangeSet files_, pristine_;
   // Other memory that was made unreadable. The C library may have unmapped and replaced it unseen, so it is probed.
   platform::RangeSet doubtful_;
   platform::RangeSet guards_, notInherited_; // By madvise, which later protection does not undo.

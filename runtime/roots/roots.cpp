@@ -14,32 +14,36 @@ Range mappingAround(Address address) {
 
 class RootFinder {
 public:
-  RootFinder(const Mappings& mappings, Range heap, FunctionRef<void(Range)> visit)
-      : mappings_(mappings), heap_(heap), visit_(visit) {}
+  RootFinder(const Mappings& mappings, Range heap, VisitRoot visit) : mappings_(mappings), heap_(heap), visit_(visit) {}
 
   void visitAll(const StoppedWorld& world) {
+    platform::forEachGlobalRange([&](Range range) { visitReadable(range); });
     world.threads().forEach([&](Thread& thread) {
-      visitStacks(thread);
+      origin_ = {Origin::Kind::threadLocals, thread.id};
       const Range storage = platform::threadLocalStorage(thread.threadPointer);
       const heap::Lanes& lanes = thread.cache.lanes();
       visitReadable({storage.begin, addressOf(lanes.data())});
       visitReadable({addressOf(lanes.data() + lanes.size()), storage.end});
+      origin_.kind = Origin::Kind::stack;
+      visitStacks(thread);
     });
-    platform::forEachGlobalRange([&](Range range) { visitReadable(range); });
-    mappings_.forEachRoot(touched_, visit_);
+    origin_ = {Origin::Kind::mappings};
+    mappings_.forEachRoot(touched_, *this);
   }
 
+  void operator()(Range range) const { visit_(range, origin_); }
+
 private:
-  void visitReadable(Range range) const { mappings_.forEachReadable(range, visit_); }
+  void visitReadable(Range range) const { mappings_.forEachReadable(range, *this); }
 
   void visitTouched(Range range) {
-    mappings_.forEachReadable(range, [&](Range part) { touched_.forEach(part, visit_); });
+    mappings_.forEachReadable(range, [&](Range part) { touched_.forEach(part, *this); });
   }
 
   // A stack in the heap is an object like any other, which a word that points into it keeps. One in a mapping or a
   // global is a root already.
   bool visitIfKnown(Address inStack) const {
-    if (heap_.contains(inStack)) visit_({addressOf(&inStack), addressOf(&inStack + 1)});
+    if (heap_.contains(inStack)) visit_({addressOf(&inStack), addressOf(&inStack + 1)}, origin_);
     return heap_.contains(inStack) || mappings_.isRoot(inStack) || platform::isInModule(inStack);
   }
 
@@ -61,13 +65,14 @@ private:
 
   const Mappings& mappings_;
   Range heap_;
-  FunctionRef<void(Range)> visit_;
+  VisitRoot visit_;
+  Origin origin_{Origin::Kind::globals};
   platform::TouchedPages touched_;
 };
 
 } // namespace
 
-void forEachRoot(const StoppedWorld& world, const Mappings& mappings, Range heap, FunctionRef<void(Range)> visit) {
+void forEachRoot(const StoppedWorld& world, const Mappings& mappings, Range heap, VisitRoot visit) {
   RootFinder(mappings, heap, visit).visitAll(world);
 }
 

@@ -7,7 +7,17 @@
 
 namespace gleaner::roots {
 
+struct Origin {
+  enum class Kind : std::uint8_t { globals, threadLocals, stack, mappings, lifetimes };
+
+  Kind kind;
+  pid_t thread = 0;
+
+  bool operator==(const Origin&) const = default;
+};
+using VisitRoot = FunctionRef<void(Range, Origin)>;
+
 // Needs the mappings' lock.
-void forEachRoot(const StoppedWorld& world, const Mappings& mappings, Range heap, FunctionRef<void(Range)> visit);
+void forEachRoot(const StoppedWorld& world, const Mappings& mappings, Range heap, VisitRoot visit);
 
 } // namespace gleaner::roots

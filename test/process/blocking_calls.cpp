@@ -72,6 +72,13 @@ static void checkOwnSignals() {
   CHECK(pause() == -1 && errno == EINTR && handled > before);
   before = handled;
   CHECK(sleep(1000) > 900 && handled > before);
+
+  // A call in the handler that a collection cuts short is not the one that the signal ended.
+  signal(SIGUSR1, [](int) {
+    const timespec minute{60, 0};
+    syscall(SYS_nanosleep, &minute, nullptr);
+  });
+  CHECK(usleep(20'000'000) == -1 && errno == EINTR);
 }
 
 int main() {

@@ -75,6 +75,23 @@ static void checkMappings() {
   CHECK(probes.die());
 }
 
+// The second half of the mapping lies past the end of the file.
+static void checkPrivateFile(int protection) {
+  Probes probes;
+  const int file = fileno(tmpfile());
+  CHECK(ftruncate(file, 8 * page) == 0);
+  auto* memory = static_cast<char*>(mmap(nullptr, 16 * page, protection, MAP_PRIVATE, file, 0));
+  if (protection != readWrite) CHECK(pkey_mprotect(memory, 16 * page, readWrite, -1) == 0);
+  checkProtection(memory);
+  fill(memory + 7 * page, probes);
+  CHECK(syscall(SYS_pkey_mprotect, memory, 16 * page, PROT_NONE, -1) == 0 && probes.allSurvive());
+  memory = static_cast<char*>(mremap(memory, 16 * page, 16 * page, MREMAP_MAYMOVE | MREMAP_FIXED, map(16 * page)));
+  CHECK(probes.allSurvive());
+  CHECK(mprotect(memory, 16 * page, PROT_READ) == 0 && probes.allSurvive());
+  CHECK(ftruncate(file, 0) == 0 && probes.die());
+  CHECK(munmap(memory, 16 * page) == 0 && pkey_alloc(0, 0) == -1 && errno == ENOSPC);
+}
+
 // The heap's pages are ordinary again once their block has died, however the program left them.
 static void checkAbandoned() {
   for (int round = 0; round < 300; ++round) {
@@ -138,6 +155,7 @@ int main() {
   checkProtection(static_cast<char*>(aligned_alloc(page, 300 * page)));
   checkProtection(global);
   checkMappings();
+  for (const int protection : {readWrite, PROT_NONE}) checkPrivateFile(protection);
   checkAbandoned();
   checkAdvice(map(3 * page));
   checkAdvice(static_cast<char*>(aligned_alloc(page, 3 * page)));

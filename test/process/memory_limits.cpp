@@ -64,9 +64,15 @@ int main(int, char** argv) {
   if (mode == "lowers") {
     // The runtime has reserved far more than this, and must leave room for the program's own mappings.
     churn();
-    const rlimit limit{1'000'000'000, 1'000'000'000};
+    rlimit limit{1'000'000'000, RLIM_INFINITY};
     CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
     std::thread(passGarbage).join();
+    constexpr size_t large = 3'000'000'000;
+    CHECK(!gleaner_alloc_untraced(16, large));
+    limit.rlim_cur = RLIM_INFINITY;
+    CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
+    escape(new char[large]);
+    passGarbage();
   } else {
     mode == "passes" ? passGarbage() : fillSlowly();
   }

@@ -32,6 +32,12 @@ int main() {
   CHECK(after.full_collections == atPeak.full_collections + 1 && after.collections == atPeak.collections + 1);
   CHECK(after.live_bytes < 10 * megabyte && after.resident_bytes < 20 * megabyte && residentMegabytes() < 40);
   CHECK(after.total_pause_ns > atPeak.total_pause_ns && after.longest_pause_ns > 0);
+  uint64_t pauses = 0, boundNs = 0;
+  for (int bucket = 0; bucket < GLEANER_PAUSE_BUCKETS; ++bucket) {
+    pauses += after.pause_histogram[bucket];
+    if (after.pause_histogram[bucket] > 0) boundNs = uint64_t{1000} << bucket;
+  }
+  CHECK(pauses >= after.collections && after.longest_pause_ns < boundNs && after.longest_pause_ns >= boundNs / 2);
 
   // Also without being asked, as the program goes on.
   grow(rows);

@@ -137,7 +137,7 @@ TEST(VerifierDeathTest, ReportsAReachableObjectThatIsNotMarked) {
     holder->second = world.heap.pair();
     world.collector.collect();
     world.heap.space.markOf(addressOf(holder->second)) = 0;
-    verifyMarks(world.heap, [](FunctionRef<void(Range)>) {});
+    verifyMarks(world.heap, [](roots::VisitRoot) {});
   };
   EXPECT_DEATH(inNewWorld(false, loseAMark), "held by the word at .*, at offset 8 in .* Pair");
 }

@@ -52,8 +52,8 @@ void finishWaiting(ucontext_t& context) {
   timespec left{timeout->tv_sec, timeout->tv_usec * 1000};
   pollfd wanted{transfer->file, static_cast<short>(transfer->isWrite ? POLLOUT : POLLIN), 0};
   long ready = -1;
-  while (ready < 0 && callWasCutShort) {
-    callWasCutShort = false;
+  while (ready < 0 && cutShortAt) {
+    cutShortAt = 0;
     ready = systemCall(SYS_ppoll, &wanted, 1, &left, &context.uc_sigmask, sizeof(std::uint64_t));
   }
   if (ready > 0) repeatTransfer(context, *transfer);
@@ -69,13 +69,21 @@ void onSignal(int number, siginfo_t* info, void* context) {
   ourHandler.load()();
   auto& interrupted = *static_cast<ucontext_t*>(context);
   const std::optional<long> result = resultOfSystemCall(interrupted);
-  if (result && (*result == -EINTR || *result > 0)) callWasCutShort = !hasOtherSignal(interrupted);
-  if (result == -EINTR && callWasCutShort && !isInTransfer) finishWaiting(interrupted);
+  if (result && (*result == -EINTR || *result > 0))
+    cutShortAt = hasOtherSignal(interrupted) ? 0 : stackPointerOf(interrupted);
+  if (result == -EINTR && cutShortAt && !isInTransfer) finishWaiting(interrupted);
 }
 
 } // namespace
 
-constinit thread_local Relaxed<bool> callWasCutShort, isInTransfer;
+constinit thread_local Relaxed<Address> cutShortAt;
+constinit thread_local Relaxed<bool> isInTransfer;
+
+// The frames of the C library's calls are small. A handler's lie beyond the kernel's, or on another stack.
+[[gnu::noinline]] bool callWasCutShort() {
+  const Address here = addressOf(__builtin_frame_address(0)), there = cutShortAt;
+  return std::max(here, there) - std::min(here, there) < leastSignalFrame;
+}
 
 std::optional<timeval> socketTimeout(int file, bool forWriting) {
   timeval timeout{};
@@ -99,14 +107,16 @@ void installInterruptHandler(void (*handler)()) {
     fatal("cannot install the handler that stops threads (errno %d)", errno);
 }
 
-BlockedSignals::BlockedSignals(Interrupts interrupts) {
+std::uint64_t blockSignals(Interrupts interrupts) {
   const std::uint64_t mask = ~(interrupts == Interrupts::allowed ? std::uint64_t{1} << (interruptSignal - 1) : 0);
-  if (systemCall(SYS_rt_sigprocmask, SIG_BLOCK, &mask, &before_, sizeof mask) != 0)
+  std::uint64_t before = 0;
+  if (systemCall(SYS_rt_sigprocmask, SIG_BLOCK, &mask, &before, sizeof mask) != 0)
     fatal("cannot block signals (errno %d)", errno);
+  return before;
 }
 
-BlockedSignals::~BlockedSignals() {
-  if (systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &before_, nullptr, sizeof before_) != 0)
+void restoreSignals(std::uint64_t mask) {
+  if (systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask) != 0)
     fatal("cannot unblock signals (errno %d)", errno);
 }
 

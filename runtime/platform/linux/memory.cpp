@@ -79,6 +79,14 @@ Address mapZeroes(std::size_t size) {
   return begin;
 }
 
+bool reserveAt(Range range) { return map(range.size(), PROT_NONE, MAP_FIXED_NOREPLACE, range.begin) != 0; }
+
+bool mapZeroesAt(Range range) {
+  if (!map(range.size(), PROT_READ | PROT_WRITE, MAP_NORESERVE | MAP_FIXED_NOREPLACE, range.begin)) return false;
+  advise(range, MADV_NOHUGEPAGE);
+  return true;
+}
+
 void keepSpareZeroes() {
   constexpr std::size_t size = 2 * mib;
   spareNext = mapZeroes(size);

@@ -35,7 +35,7 @@ constexpr unsigned long pagemapScan = _IOWR('f', 16, ScanRequest);
 
 // The file has a word for each page. Returns what it could not read.
 Range readEntries(int pagemap, Range range, FunctionRef<void(Range)> visit) {
-  constexpr std::uint64_t presentOrSwapped = std::uint64_t{3} << 62;
+  constexpr std::uint64_t presentOrSwapped = std::uint64_t{3} << 62, ofFile = std::uint64_t{1} << 61;
   std::array<std::uint64_t, 128> entries{};
   Range run{range.begin, range.begin};
   while (!range.empty()) {
@@ -45,7 +45,7 @@ Range readEntries(int pagemap, Range range, FunctionRef<void(Range)> visit) {
     if (bytes <= 0) break;
     for (const std::uint64_t entry : std::span(entries).first(bytes / wordSize)) {
       range.begin += pageSize;
-      if (entry & presentOrSwapped) {
+      if (entry & presentOrSwapped && !(entry & ofFile)) {
         run.end = range.begin;
         continue;
       }
@@ -53,7 +53,8 @@ Range readEntries(int pagemap, Range range, FunctionRef<void(Range)> visit) {
       run = {range.begin, range.begin};
     }
   }
-  return {run.begin, range.end};
+  if (!run.empty()) visit(run);
+  return range;
 }
 
 } // namespace
@@ -71,7 +72,8 @@ bool scanPages(int pagemap, Range range, PageQuery query, FunctionRef<void(Range
                         .end = range.end,
                         .regions = regions.data(),
                         .regionCount = regions.size(),
-                        .allOf = query.allOf,
+                        .invertedCategories = query.noneOf,
+                        .allOf = query.allOf | query.noneOf,
                         .anyOf = query.anyOf,
                         .returned = query.allOf};
     const long count = systemCall(SYS_ioctl, pagemap, pagemapScan, &request);
@@ -87,16 +89,24 @@ TouchedPages::~TouchedPages() {
   if (file_ >= 0) systemCall(SYS_close, file_);
 }
 
+// Returns the pages that the kernel did not tell about.
+Range TouchedPages::ask(Range pages, FunctionRef<void(Range)> visit) {
+  if (file_ == unopened) file_ = openPagemap();
+  const PageQuery query{.protects = false, .allOf = 0, .anyOf = PageQuery::touched, .noneOf = PageQuery::ofFile};
+  return scanPages(file_, pages, query, visit) ? Range{} : readEntries(file_, pages, visit);
+}
+
 void TouchedPages::forEach(Range range, FunctionRef<void(Range)> visit) {
   constexpr std::size_t worthAsking = 16 * kib;
   const auto visitWithin = [&](Range pages) { visit(pages.within(range)); };
-  Range rest = pagesAround(range);
-  if (range.size() > worthAsking) {
-    if (file_ == unopened) file_ = openPagemap();
-    if (scanPages(file_, rest, {.protects = false, .allOf = 0, .anyOf = PageQuery::touched}, visitWithin)) return;
-    rest = readEntries(file_, rest, visitWithin);
-  }
+  const Range rest = range.size() > worthAsking ? ask(pagesAround(range), visitWithin) : range;
   if (!rest.empty()) visitWithin(rest);
+}
+
+// Reading past the end of the file would raise SIGBUS. Truncating it also drops the copies there.
+void TouchedPages::forEachCopied(Range range, FunctionRef<void(Range)> visit) {
+  const auto visitWithin = [&](Range pages) { visit(pages.within(range)); };
+  forEachReadablePage(ask(pagesAround(range), visitWithin), visitWithin);
 }
 
 } // namespace gleaner::platform

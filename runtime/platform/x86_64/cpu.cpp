@@ -77,6 +77,8 @@ long systemCallWith(long number, const std::array<long, 6>& arguments) {
   return -1;
 }
 
+Address stackPointerOf(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RSP]; }
+
 // The syscall instruction leaves its return address in rcx.
 std::optional<long> resultOfSystemCall(const ucontext_t& context) {
   const auto& registers = context.uc_mcontext.gregs;

@@ -1,0 +1,17 @@
+// When snapshots are written and leaks reported, for GLEANER_SNAPSHOT and GLEANER_LEAKS.
+#pragma once
+
+namespace gleaner::api {
+
+// At start-up, on the main thread, once the options are read.
+void prepareInspection();
+
+bool isInspecting();
+
+// When a thread has just become known.
+void inspectThisThread();
+
+// For when an allocation is about to fail, and before static objects are destroyed.
+void writeRequestedSnapshot();
+
+} // namespace gleaner::api
