@@ -16,6 +16,7 @@ void LiveGraph::build(collector::ForEachRoot forEachRoot, const platform::Symbol
     reportsOf_[cell] = {first, reports_.size()};
   }
   addRoots(forEachRoot, symbols);
+  addReachable();
   // Every manual block is a root, but a variable that leads to one says more.
   addUnreached("manual blocks",
                [&](const heap::Cell& cell) { return heap_.space.stateOf(cell) == heap::CellState::manual; });
@@ -63,6 +64,7 @@ void LiveGraph::addUnreached(std::string_view name, FunctionRef<bool(const heap:
     if (!heap_.space.isMarked(cell) || cells_.contains(cell.begin) || !select(cell)) return;
     if (targets_.size() == first) roots_.push({strings_.add({name}), false, first, 0});
     addTarget(cell.begin);
+    addReachable();
   };
   heap_.space.forEachCell([](heap::BlockIndex) { return true; }, addIfUnreached);
 }
@@ -72,14 +74,22 @@ void LiveGraph::addTarget(Address cell) {
   targets_.push(cell);
   ++roots_.back().targetCount;
   if (cells_.insert(cell)) pending_.push(cell);
+}
+
+// Breadth first, so that the objects to come can be fetched.
+void LiveGraph::addReachable() {
+  constexpr std::size_t lookAhead = 16;
   const auto follow = [&](const Edge& edge) {
     ++edgeCount_;
-    if (edge.kind == Edge::Kind::weakTarget || !cells_.insert(edge.target)) return;
-    __builtin_prefetch(pointerTo(edge.target));
-    pending_.push(edge.target);
+    if (edge.kind != Edge::Kind::weakTarget && cells_.insert(edge.target)) pending_.push(edge.target);
   };
-  while (!pending_.empty())
-    if (const auto holder = heap_.space.find(pending_.pop())) forEachEdgeOf(*holder, follow);
+  for (; !pending_.empty(); frontier_.clear()) {
+    frontier_.swap(pending_);
+    for (std::size_t index = 0; index < frontier_.size(); ++index) {
+      if (index + lookAhead < frontier_.size()) __builtin_prefetch(pointerTo(frontier_[index + lookAhead]));
+      if (const auto holder = heap_.space.find(frontier_[index])) forEachEdgeOf(*holder, follow);
+    }
+  }
 }
 
 } // namespace gleaner::inspect

@@ -42,8 +42,7 @@ public:
       if (const Address target = liveCellAt(addressOf(pointer))) visit(Edge{kind, target});
     };
     forEachEdge(heap_, cell, [&](const heap::Cell& target, std::size_t offset) {
-      if (target.begin != cell.begin && heap_.space.isMarked(target))
-        visit(Edge{Edge::Kind::word, target.begin, offset});
+      if (target.begin != cell.begin && isLive(target)) visit(Edge{Edge::Kind::word, target.begin, offset});
     });
     const heap::Type& type = heap_.typeOf(cell);
     if (type.id == heap::Types::weak) {
@@ -57,22 +56,26 @@ public:
   }
 
 private:
+  // The set is a tenth of the size of the marks, and so more often in the cache.
+  bool isLive(const heap::Cell& cell) const { return cells_.contains(cell.begin) || heap_.space.isMarked(cell); }
+
   Address liveCellAt(Address word) const {
     const auto cell = heap_.space.cellAt(heap::withoutTag(word));
-    return cell && heap_.space.isMarked(*cell) ? cell->begin : 0;
+    return cell && isLive(*cell) ? cell->begin : 0;
   }
 
   void addRoots(collector::ForEachRoot forEachRoot, const platform::Symbols& symbols);
   Strings::Id nameOf(roots::Origin origin, std::string_view variable, std::string_view module);
   void addUnreached(std::string_view name, FunctionRef<bool(const heap::Cell&)> select);
   void addTarget(Address cell);
+  void addReachable();
 
   const heap::Heap& heap_;
   Strings& strings_;
   CellSet cells_;
   std::size_t cellCount_ = 0, edgeCount_ = 0;
   platform::Scratch<platform::PageVector<Root>> roots_;
-  platform::Scratch<platform::PageVector<Address>> targets_, reports_, pending_;
+  platform::Scratch<platform::PageVector<Address>> targets_, reports_, pending_, frontier_;
   platform::Scratch<platform::AddressMap<Range>> reportsOf_; // Indices into `reports_`.
 };
 

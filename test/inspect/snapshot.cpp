@@ -117,6 +117,8 @@ int main() {
   CHECK(gc::write_snapshot(std::string("old")));
   dropped = nullptr;
   std::thread([] { addRecords(*app::cache, 500, 10); }).join();
+  const Field* volatile alsoLocal = app::cache->records[0]->fields;
   CHECK(gc::write_snapshot(std::filesystem::path("new")));
+  escape(alsoLocal);
   escape(local);
 }

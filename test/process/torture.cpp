@@ -200,17 +200,20 @@ int main(int, char** argv) {
     threads.emplace_back([=](const std::stop_token& stop) {
       for (std::mt19937_64 random(seed * 100 + index); !stop.stop_requested();) Worker(random()).run(5000, 0);
     });
-  long peaks[4]{};
+  std::vector<long> samples[4];
   const Clock::time_point start = Clock::now();
   for (Clock::duration time{}; time < length; time = Clock::now() - start) {
-    long& peak = peaks[time * 4 / length];
-    peak = std::max(peak, residentMegabytes());
+    samples[time * 4 / length].push_back(residentMegabytes());
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
   threads.clear();
   for (const Shelf& shelf : shared) shelf.checkAll();
   gc::collect();
-  printf("%ld steps, %lu collections, %ld of %ld finalized, peak MB in each quarter: %ld %ld %ld %ld\n", steps.load(),
-         gc::stats().collections, finalized.load(), armed.load(), peaks[0], peaks[1], peaks[2], peaks[3]);
-  CHECK(finalized <= armed && finalized > armed - 50 && peaks[3] < 2 * peaks[0] + 50);
+  printf("%ld steps, %lu collections, %ld of %ld finalized\n", steps.load(), gc::stats().collections, finalized.load(),
+         armed.load());
+  for (std::vector<long>& quarter : samples) {
+    std::ranges::sort(quarter);
+    printf("resident MB in a quarter: median %ld, peak %ld\n", quarter.at(quarter.size() / 2), quarter.back());
+  }
+  CHECK(finalized <= armed && finalized > armed - 50 && samples[3].back() < 2 * samples[0].back() + 50);
 }

@@ -63,7 +63,8 @@ void addHeap(CLI::App& app, heap::Query& query) {
   top.callback([&] { heap::showTop(query); });
 
   CLI::App& why = *heap.add_subcommand("why", "Show the shortest path from a root to an object of a type");
-  why.footer("An edge marked (conservative) may be a number or a leftover that only looks like a pointer.");
+  why.footer("Paths from variables come before those from stacks.\n"
+             "An edge marked (conservative) may be a number or a leftover that only looks like a pointer.");
   addFile(why, "FILE", query.path, "The snapshot");
   addFile(why, "TYPE", query.type, "The type as `top` shows it, or enough of that to tell it apart");
   why.callback([&] { heap::showWhy(query); });
@@ -82,7 +83,10 @@ int run(int count, char** arguments) {
   CLI::App app("Gleaner, a precise garbage collector for C++ and C", "gleaner");
   app.set_version_flag("--version", "gleaner " GLEANER_VERSION);
   app.require_subcommand(1);
-  app.failure_message(CLI::FailureMessage::help);
+  app.failure_message([](const CLI::App* failed, const CLI::Error& error) {
+    const bool isBare = dynamic_cast<const CLI::RequiredError*>(&error);
+    return std::string("gleaner: ") + error.what() + "\n" + (isBare ? failed->help() : "");
+  });
   Launch launch;
   heap::Query query;
   addRun(app, launch);

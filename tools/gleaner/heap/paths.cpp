@@ -52,17 +52,19 @@ Index findType(const Graph& graph, const Query& query) {
   throw Failure("'" + query.path + "' has no object of type '" + query.type + "': `gleaner heap top` lists its types");
 }
 
-// The shortest path to each node, from a breadth-first search.
+// The shortest path to each node, from a breadth-first search. A word on a stack may be a leftover, and goes with its
+// frame in any case, so such roots come into it only for what no variable leads to.
 class Paths {
 public:
   explicit Paths(const Graph& graph) : graph_(graph), steps_(graph.size()) {
     order_.reserve(graph.size());
-    order_.push_back(0);
     steps_[0].shape = 1;
-    Progress progress("Searching");
-    for (std::size_t next = 0; next < order_.size(); progress.update(++next, graph.size()))
-      for (const Edge edge : graph.edgesOf(order_[next]))
-        if (edge.isStrong() && steps_[edge.target].shape == 0) reach(order_[next], edge);
+    for (const bool isLate : {false, true}) {
+      const std::size_t first = order_.size();
+      for (const Edge edge : graph.edgesOf(0))
+        if (isConservative(edge.target) == isLate) reach(0, edge);
+      searchFrom(first);
+    }
   }
 
   // Nearest first.
@@ -103,7 +105,18 @@ private:
     return std::uint64_t{graph_.nodes[steps_[node].from].name} << 32 | steps_[node].edgeName;
   }
 
+  bool isConservative(Index root) const {
+    const std::span<const Edge> edges = graph_.edgesOf(root);
+    return !edges.empty() && graph_.names[edges[0].name] == abi::snapshot::conservative;
+  }
+
+  void searchFrom(std::size_t next) {
+    for (Progress progress("Searching"); next < order_.size(); progress.update(++next, graph_.size()))
+      for (const Edge edge : graph_.edgesOf(order_[next])) reach(order_[next], edge);
+  }
+
   void reach(Index from, Edge edge) {
+    if (!edge.isStrong() || steps_[edge.target].shape != 0) return;
     constexpr std::size_t multiplier = 0x9e37'79b9'7f4a'7c15;
     Step& step = steps_[edge.target] = {from, edge.name, steps_[from].shape};
     if (keyOf(edge.target) != keyOf(from))
