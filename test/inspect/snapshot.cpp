@@ -9,7 +9,7 @@
 // TOP:      count   size  retained  type
 // TOP-NEXT:     1     32    {{[0-9]+}}  Shard
 // TOP-NEXT:     1  {{.*}}  Record *[]
-// TOP-NEXT:  1500  72000    360000  Record
+// TOP-NEXT:  1500  72000    359840  Record
 // TOP-NEXT: 15000 240000    240000  Field
 // TOP-DAG:      1     16        16  Dangling (freed)
 // TOP-DAG:   1500  48000     48000  std::string text
@@ -117,7 +117,7 @@ int main() {
   CHECK(gc::write_snapshot(std::string("old")));
   dropped = nullptr;
   std::thread([] { addRecords(*app::cache, 500, 10); }).join();
-  const Field* volatile alsoLocal = app::cache->records[0]->fields;
+  const Field* volatile alsoLocal = app::cache->records[0]->fields; // Its record no longer retains these.
   CHECK(gc::write_snapshot(std::filesystem::path("new")));
   escape(alsoLocal);
   escape(local);

@@ -38,7 +38,7 @@ for seed in range(150):
     with open(PATH, "w", encoding="utf-8", newline="\r\n") as file:
         json.dump({
             "snapshot": {"gleaner_format": 1, "node_count": count, "edge_count": sum(map(len, edges))},
-            "nodes": [value for node in range(count) for value in (3, names[node], node, sizes[node], len(edges[node]))],
+            "nodes": [item for node, out in enumerate(edges) for item in (3, names[node], node, sizes[node], len(out))],
             "edges": [value for out in edges for kind, target in out for value in (kind, 2, target * 5)],
             "strings": NAMES}, file, indent=1)
 
