@@ -37,6 +37,8 @@ config.substitutions += [
     ("%gcc", f"{build}/bin/gleaner-cc {flags}"),
     ("%plain-cxx", f"clang++-22 -std=c++20 -I{build}/include {flags}"),
     ("%with-plugin", f"clang++-22 -std=c++20 -fplugin={build}/lib/gcplugin.so"),
+    ("%code-block", f"python3 {tests}/project/Inputs/code_block.py"),
+    ("%layout", f"{build}/lib/gleaner/gleaner-layout"),
     ("%build", build),
     ("%llvm", os.path.dirname(llvm_tools)),
     ("%root", os.path.dirname(tests)),

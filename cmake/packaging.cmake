@@ -1,0 +1,22 @@
+# The files by which build systems find Gleaner, and its packages.
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${PROJECT_BINARY_DIR}/lib/cmake/Gleaner)
+configure_file(cmake/GleanerConfig.cmake.in ${package_folder}/GleanerConfig.cmake @ONLY)
+configure_file(cmake/targets.cmake ${package_folder}/targets.cmake COPYONLY)
+write_basic_package_version_file(${package_folder}/GleanerConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+configure_file(cmake/gleaner.pc.in lib/pkgconfig/gleaner.pc @ONLY)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/cmake ${PROJECT_BINARY_DIR}/lib/pkgconfig DESTINATION lib)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_NAME gleaner)
+set(CPACK_PACKAGE_FILE_NAME gleaner-${PROJECT_VERSION}-clang${GLEANER_CLANG_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_CONTACT "The Gleaner project")
+set(CPACK_PACKAGE_DESCRIPTION "A Clang plugin and a runtime that reclaim what ordinary C++ and C no longer point to.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS clang-${GLEANER_CLANG_VERSION})
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)
