@@ -6,6 +6,7 @@ configure_file(cmake/GleanerConfig.cmake.in ${package_folder}/GleanerConfig.cmak
 configure_file(cmake/targets.cmake ${package_folder}/targets.cmake COPYONLY)
 write_basic_package_version_file(${package_folder}/GleanerConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 configure_file(cmake/gleaner.pc.in lib/pkgconfig/gleaner.pc @ONLY)
+configure_file(cmake/gleaner-boehm.pc.in lib/pkgconfig/gleaner-boehm.pc @ONLY)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/cmake ${PROJECT_BINARY_DIR}/lib/pkgconfig DESTINATION lib)
 
 set(CPACK_GENERATOR DEB TGZ)

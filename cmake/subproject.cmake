@@ -11,6 +11,7 @@ endif()
 option(GLEANER_TOOLS "Build the gleaner command" OFF)
 set(tree ${CMAKE_CURRENT_BINARY_DIR}/gleaner)
 set(runtime ${tree}/lib/libgleaner.so ${tree}/lib/libgleaner_notice.so)
+set(boehm ${tree}/lib/gleaner/boehm/libgc.so.1)
 string(REPLACE " Multi-Config" "" generator "${CMAKE_GENERATOR}")
 
 ExternalProject_Add(gleaner_build SOURCE_DIR ${CMAKE_CURRENT_SOURCE_DIR} BINARY_DIR ${tree} CMAKE_GENERATOR ${generator}
@@ -24,11 +25,13 @@ ExternalProject_Add(gleaner_build SOURCE_DIR ${CMAKE_CURRENT_SOURCE_DIR} BINARY_
     -DCMAKE_TOOLCHAIN_FILE:FILEPATH= -DCMAKE_CXX_FLAGS:STRING= -DCMAKE_EXE_LINKER_FLAGS:STRING=
     -DCMAKE_SHARED_LINKER_FLAGS:STRING= -DCMAKE_MODULE_LINKER_FLAGS:STRING=
   BUILD_COMMAND ${CMAKE_COMMAND} --build . BUILD_ALWAYS ON USES_TERMINAL_BUILD ON
-  BUILD_BYPRODUCTS ${runtime} ${tree}/lib/gleaner/prelude.h
+  BUILD_BYPRODUCTS ${runtime} ${boehm} ${tree}/lib/gleaner/prelude.h
   INSTALL_COMMAND "" EXCLUDE_FROM_ALL ON)
 
 gleaner_define_targets(${tree} ${CMAKE_CURRENT_SOURCE_DIR}/include ${GLEANER_CLANG_VERSION} GLOBAL)
 add_dependencies(Gleaner::runtime gleaner_build)
+add_dependencies(Gleaner::boehm gleaner_build)
 
 # The parent's programs cannot run without these.
-install(FILES ${runtime} TYPE LIB OPTIONAL)
+install(FILES ${runtime} DESTINATION lib OPTIONAL)
+install(FILES ${boehm} DESTINATION lib/gleaner/boehm OPTIONAL)

@@ -23,6 +23,11 @@ function(gleaner_define_targets prefix headers clang_version)
   set_target_properties(Gleaner::runtime PROPERTIES IMPORTED_LOCATION "${prefix}/lib/libgleaner.so"
     IMPORTED_SONAME libgleaner.so INTERFACE_INCLUDE_DIRECTORIES "${headers}")
 
+  add_library(Gleaner::boehm SHARED IMPORTED ${ARGN})
+  set_target_properties(Gleaner::boehm PROPERTIES IMPORTED_LOCATION "${prefix}/lib/gleaner/boehm/libgc.so.1"
+    IMPORTED_SONAME libgc.so.1 INTERFACE_INCLUDE_DIRECTORIES "${headers}/gleaner/boehm")
+  target_link_libraries(Gleaner::boehm INTERFACE Gleaner::runtime)
+
   add_library(Gleaner::gc INTERFACE IMPORTED ${ARGN})
   target_link_libraries(Gleaner::gc INTERFACE Gleaner::runtime)
   target_compile_options(Gleaner::gc INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:-fplugin=${prefix}/lib/gcplugin.so>"
