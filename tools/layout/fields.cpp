@@ -162,4 +162,12 @@ AllocatedType describeText(const ASTContext& context, QualType character) {
   return result;
 }
 
+AllocatedType describeUntyped() {
+  AllocatedType result = withoutFields("untyped", model::Layout::storage(1));
+  Field& byte = result.fields.emplace_back();
+  byte.size = 1;
+  byte.whyAmbiguous = "the call does not show what the block will hold";
+  return result;
+}
+
 } // namespace gleaner::layout

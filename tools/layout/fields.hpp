@@ -13,4 +13,7 @@ AllocatedType describe(const clang::ASTContext& context, analysis::Keys& keys, c
 // The characters of a basic_string, which the IR pass allocates apart from all other arrays.
 AllocatedType describeText(const clang::ASTContext& context, clang::QualType character);
 
+// A block of which the plugin knows only the size.
+AllocatedType describeUntyped();
+
 } // namespace gleaner::layout

@@ -49,6 +49,7 @@ struct Unit {
   std::vector<AllocatedType> types;
   std::vector<abi::Flow> flows;
   std::vector<Location> origins; // Of each flow.
+  Location ownOperatorNew;
 };
 
 } // namespace gleaner::layout

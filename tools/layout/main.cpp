@@ -107,6 +107,8 @@ std::vector<Unit> readUnits(const Commands& commands, const std::string& headers
   std::vector<Unit> units;
   for (auto [command, result] : llvm::zip(commands, results)) {
     if (!result) fail(command.Filename + " does not compile, and the answer depends on every unit");
+    if (const auto& [file, line] = result->ownOperatorNew; !file.empty())
+      say(file + ":" + llvm::Twine(line) + " replaces operator new, so new and containers get none of these layouts");
     units.push_back(std::move(*result));
   }
   return units;

@@ -14,6 +14,23 @@ namespace {
 
 using namespace clang;
 
+const FunctionDecl* definitionOf(const Decl& decl) {
+  return isa<FunctionDecl>(decl) ? cast<FunctionDecl>(decl).getDefinition() : nullptr;
+}
+
+void forEachCall(const FunctionDecl& caller, llvm::function_ref<void(const CallExpr&, const FunctionDecl&)> visit) {
+  analysis::forEachStatement(const_cast<FunctionDecl&>(caller), [&](Stmt*& slot) {
+    const auto* call = dyn_cast<CallExpr>(analysis::unwrapped(slot));
+    if (call && call->getDirectCallee()) visit(*call, *call->getDirectCallee());
+  });
+}
+
+bool allocatesBytes(const FunctionDecl& function) {
+  if (function.isReplaceableGlobalAllocationFunction()) return function.getReturnType()->isPointerType();
+  return function.isExternC() && analysis::hasName(function, {"malloc", "calloc", "realloc", "reallocarray",
+                                                              "aligned_alloc", "memalign", "posix_memalign"});
+}
+
 // The character type if this is the function by which libstdc++'s string or wstring allocates, or a null type. The IR
 // pass replaces it: see emit/prepare_allocations.cpp.
 QualType textCreatedBy(const Decl& decl) {
@@ -34,17 +51,16 @@ bool servesOnlyText(const ValueDecl& definition, const analysis::UnitFlows& unit
   const auto* allocate = dyn_cast<FunctionDecl>(&definition);
   const QualType element = allocate ? analysis::allocatorElement(*allocate) : QualType();
   if (element.isNull() || !element->isAnyCharacterType()) return false;
-  const auto isAllocate = [&](const FunctionDecl* function) {
-    return function && analysis::hasName(*function, {"allocate", "_S_allocate"}) && analysis::isInLibrary(*function) &&
-           definition.getASTContext().hasSameType(function->getReturnType(), allocate->getReturnType());
+  const auto isAllocate = [&](const FunctionDecl& function) {
+    return analysis::hasName(function, {"allocate", "_S_allocate"}) && analysis::isInLibrary(function) &&
+           definition.getASTContext().hasSameType(function.getReturnType(), allocate->getReturnType());
   };
   bool servesText = false, servesOthers = false;
   for (const Decl* decl : unit.used()) {
-    const FunctionDecl* caller = isa<FunctionDecl>(decl) ? cast<FunctionDecl>(decl)->getDefinition() : nullptr;
-    if (!caller || isAllocate(caller)) continue;
-    analysis::forEachStatement(const_cast<FunctionDecl&>(*caller), [&](Stmt*& slot) {
-      if (const auto* call = dyn_cast<CallExpr>(analysis::unwrapped(slot)); call && isAllocate(call->getDirectCallee()))
-        (textCreatedBy(*caller).isNull() ? servesOthers : servesText) = true;
+    const FunctionDecl* caller = definitionOf(*decl);
+    if (!caller || isAllocate(*caller)) continue;
+    forEachCall(*caller, [&](const CallExpr&, const FunctionDecl& callee) {
+      if (isAllocate(callee)) (textCreatedBy(*caller).isNull() ? servesOthers : servesText) = true;
     });
   }
   return servesText && !servesOthers;
@@ -57,6 +73,7 @@ public:
   void noteSite(const analysis::AllocationSite& site, const ValueDecl& definition, SourceLocation usersLocation,
                 const model::Layout& element) override {
     sites_.push_back({site.element, &definition, usersLocation, element});
+    typedCalls_.insert(site.expression);
   }
 
   void finish(analysis::Keys& keys, analysis::TypeLayouts&, const analysis::UnitFlows& found,
@@ -74,9 +91,12 @@ public:
       if (!analysis::isInLibrary(*site.definition) || !context_->getSourceManager().isInSystemHeader(site.location))
         type.sites.insert(locate(site.location));
     }
-    for (const Decl* decl : found.used())
+    for (const Decl* decl : found.used()) {
       if (const QualType character = textCreatedBy(*decl); !character.isNull())
         unit->types.push_back(describeText(*context_, character));
+      if (const FunctionDecl* function = definitionOf(*decl); function && !analysis::isInLibrary(*function))
+        addUntyped(*function);
+    }
   }
 
   void begin(const ASTContext& context) { context_ = &context; }
@@ -88,6 +108,15 @@ private:
     SourceLocation location;
     model::Layout layout;
   };
+
+  void addUntyped(const FunctionDecl& function) {
+    if (function.getOverloadedOperator() == OO_New && function.isReplaceableGlobalAllocationFunction())
+      unit->ownOperatorNew = locate(function.getLocation());
+    forEachCall(function, [&](const CallExpr& call, const FunctionDecl& callee) {
+      if (allocatesBytes(callee) && !typedCalls_.contains(&call))
+        unit->types.emplace_back(describeUntyped()).sites.insert(locate(call.getBeginLoc()));
+    });
+  }
 
   Location locate(SourceLocation location) const {
     const SourceManager& sources = context_->getSourceManager();
@@ -101,6 +130,7 @@ private:
 
   const ASTContext* context_ = nullptr;
   std::vector<Site> sites_;
+  llvm::DenseSet<const Expr*> typedCalls_;
 };
 
 class Action : public ASTFrontendAction {
