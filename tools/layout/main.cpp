@@ -83,7 +83,7 @@ Commands chooseCommands(const CompilationDatabase& database) {
   for (const std::string& file : files) {
     if (!fs::exists(file)) fail("there is no " + file);
     if (fs::is_directory(file) || file.ends_with(".json"))
-      fail(file + " is not a source file: give a compilation database as -p " + file);
+      fail(llvm::Twine(file) + " is not a source file: give a compilation database as -p " + file);
     const Commands commands = database.getCompileCommands(getAbsolutePath(file));
     if (commands.empty()) fail(file + " is not in the compilation database");
     const auto withPlugin = llvm::find_if(commands, usesPlugin);

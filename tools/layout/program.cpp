@@ -48,6 +48,13 @@ private:
 
   static constexpr abi::Key everyPlace = 0;
 
+  Fate partOfFate(abi::Key place, bool withKept, bool withView) {
+    Fate fate = fates_[place];
+    fate.bits &= withKept ? Fate::kept : 0;
+    if (!withView) fate.view = 0;
+    return fate;
+  }
+
   // The nearest flow that needs nothing more to have the place kept. On the way there, what matters of a place is
   // either that it is kept or that it has a view.
   Location conversionOf(abi::Key start) {
@@ -59,10 +66,8 @@ private:
         const Flow& flow = use->second.flow;
         const abi::Key consumer = flow.consumer;
         const auto suffices = [&](bool withKept, bool withView) {
-          Fate later = fates_[consumer];
-          later.bits &= withKept ? Fate::kept : 0;
-          if (!withView) later.view = 0;
-          return needsView ? flow.inherit(later).view != 0 : flow.inherit(later).has(Fate::kept);
+          const Fate fate = flow.inherit(partOfFate(consumer, withKept, withView));
+          return needsView ? fate.view != 0 : fate.has(Fate::kept);
         };
         if (suffices(false, false)) return use->second.origin;
         if (suffices(true, false)) pending.emplace_back(consumer, false);

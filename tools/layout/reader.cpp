@@ -68,7 +68,7 @@ bool servesOnlyText(const ValueDecl& definition, const analysis::UnitFlows& unit
 
 class Recorder final : public Observer {
 public:
-  std::optional<Unit> unit;
+  Unit unit;
 
   void noteSite(const analysis::AllocationSite& site, const ValueDecl& definition, SourceLocation usersLocation,
                 const model::Layout& element) override {
@@ -78,22 +78,22 @@ public:
 
   void finish(analysis::Keys& keys, analysis::TypeLayouts&, const analysis::UnitFlows& found,
               ArrayRef<abi::Flow> flows) override {
-    unit.emplace().flows = flows;
+    unit.flows = flows;
     for (std::size_t index = 0; index < flows.size(); ++index) {
       const Stmt* origin = found.originOf(index);
-      unit->origins.push_back(locate(origin ? origin->getBeginLoc() : SourceLocation()));
+      unit.origins.push_back(locate(origin ? origin->getBeginLoc() : SourceLocation()));
     }
     for (const Site& site : sites_) {
       if (!found.used().contains(site.definition->getCanonicalDecl()) || servesOnlyText(*site.definition, found))
         continue;
-      AllocatedType& type = unit->types.emplace_back(describe(*context_, keys, site.element, site.layout));
+      AllocatedType& type = unit.types.emplace_back(describe(*context_, keys, site.element, site.layout));
       // Some of a library's templates are instantiated on no line of the program's.
       if (!analysis::isInLibrary(*site.definition) || !context_->getSourceManager().isInSystemHeader(site.location))
         type.sites.insert(locate(site.location));
     }
     for (const Decl* decl : found.used()) {
       if (const QualType character = textCreatedBy(*decl); !character.isNull())
-        unit->types.push_back(describeText(*context_, character));
+        unit.types.push_back(describeText(*context_, character));
       if (const FunctionDecl* function = definitionOf(*decl); function && !analysis::isInLibrary(*function))
         addUntyped(*function);
     }
@@ -111,10 +111,10 @@ private:
 
   void addUntyped(const FunctionDecl& function) {
     if (function.getOverloadedOperator() == OO_New && function.isReplaceableGlobalAllocationFunction())
-      unit->ownOperatorNew = locate(function.getLocation());
+      unit.ownOperatorNew = locate(function.getLocation());
     forEachCall(function, [&](const CallExpr& call, const FunctionDecl& callee) {
       if (allocatesBytes(callee) && !typedCalls_.contains(&call))
-        unit->types.emplace_back(describeUntyped()).sites.insert(locate(call.getBeginLoc()));
+        unit.types.emplace_back(describeUntyped()).sites.insert(locate(call.getBeginLoc()));
     });
   }
 
@@ -159,8 +159,8 @@ public:
 
 // The plugin is linked in. A precompiled header would hide its allocations, so its source is read instead.
 std::vector<std::string> adjusted(ArrayRef<std::string> given, const std::string& headers) {
-  std::vector<std::string> arguments{GLEANER_CLANG, "-resource-dir=" GLEANER_CLANG_RESOURCES, "-D__COLLECTING=1", "-w",
-                                     "-isystem" + headers};
+  std::vector<std::string> arguments{GLEANER_CLANG, "-resource-dir",     GLEANER_CLANG_RESOURCES, "-D__COLLECTING=1",
+                                     "-w",          "-isystem" + headers};
   for (std::size_t index = 1; index < given.size(); ++index)
     if (given[index] == "-Xclang" && index + 1 < given.size() && given[index + 1] == "-include-pch")
       index += 3;
@@ -179,7 +179,7 @@ std::optional<Unit> readUnit(tooling::CompileCommand command, const std::string&
   tooling::ClangTool tool(job, job.command.Filename, std::make_shared<PCHContainerOperations>(),
                           llvm::vfs::createPhysicalFileSystem());
   tool.setPrintErrorMessage(false);
-  return tool.run(&job) == 0 ? std::move(job.recorder.unit) : std::nullopt;
+  return tool.run(&job) == 0 ? std::optional(std::move(job.recorder.unit)) : std::nullopt;
 }
 
 } // namespace gleaner::layout
