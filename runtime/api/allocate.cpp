@@ -79,11 +79,13 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment, b
   const auto takeClaimed = [&] { return isStressed ? cache.takeOneCell(heap, pool) : cache.startNextSpan(heap, pool); };
   if (isStressed) countForStress();
   if (const Address cell = takeUnstopped(takeClaimed)) return cell;
-  return claim(blockSize, [&] {
+  const Address first = claim(blockSize, [&] {
     Address cell = takeClaimed();
     while (!cell && cache.claimSpans(heap, pool)) cell = takeClaimed();
     return cell;
   });
+  if (thisThread.keepsNoLanes) giveUpLanes();
+  return first;
 }
 
 [[gnu::always_inline]] inline Address takeFromPool(PoolId pool, std::size_t cellSize) {

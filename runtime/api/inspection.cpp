@@ -78,13 +78,10 @@ void keepSnapshotPath(std::string_view path) {
   path.copy(&snapshotPath[directoryLength], PATH_MAX - directoryLength);
 }
 
-// A thread's lanes end with it. Other keys' destructors may allocate, so this runs again in each round of them.
-void retireAtThreadEnd(void*) {
-  withHeap([](heap::Heap& heap) {
-    leaks.beforeRetiring(roots::thisThread.thread->cache);
-    roots::thisThread.thread->cache.retire(heap.space);
-  });
-  pthread_setspecific(threadEndKey, &leaks);
+// A thread's lanes end with it, and other keys' destructors may still allocate after this.
+void atThreadEnd(void*) {
+  roots::thisThread.keepsNoLanes = true;
+  giveUpLanes();
 }
 
 // Returns whether there were any.
@@ -125,7 +122,7 @@ void prepareInspection() {
   firstProcess = platform::processId();
   if (!runtime.options.snapshotPath.empty()) keepSnapshotPath(runtime.options.snapshotPath);
   if (runtime.options.findsLeaks) {
-    if (pthread_key_create(&threadEndKey, retireAtThreadEnd) != 0) fatal("GLEANER_LEAKS needs a pthread key");
+    if (pthread_key_create(&threadEndKey, atThreadEnd) != 0) fatal("GLEANER_LEAKS needs a pthread key");
     runtime.heap.labelsVacant = true;
     runtime.collector.setObserver(leaks);
     pthread_setspecific(threadEndKey, &leaks);
@@ -138,6 +135,13 @@ void inspectThisThread() {
   if (!runtime.heap.labelsVacant) return;
   hasHadThreads = true;
   pthread_setspecific(threadEndKey, &leaks);
+}
+
+void giveUpLanes() {
+  withHeap([](heap::Heap& heap) {
+    leaks.beforeRetiring(roots::thisThread.thread->cache);
+    roots::thisThread.thread->cache.retire(heap.space);
+  });
 }
 
 // One for each process, so that the one from the limit is kept. A child of fork needs a path of its own.

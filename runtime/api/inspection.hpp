@@ -11,6 +11,9 @@ bool isInspecting();
 // When a thread has just become known.
 void inspectThisThread();
 
+// Tells the leak finder which of this thread's cells are unused, and lets go of them.
+void giveUpLanes();
+
 // For when an allocation is about to fail, and before static objects are destroyed.
 void writeRequestedSnapshot();
 

@@ -34,6 +34,7 @@ struct ThreadLocals {
   Thread* thread;
   Relaxed<bool> isBusy, isAskedToStop; // See NoStopping.
   bool isInCallback;                   // See lifetimes::Callbacks.
+  bool keepsNoLanes;                   // It is ending, and the leak finder must learn what it leaves unused.
   void* signalStack;                   // Otherwise only the kernel may point to it.
   bool isCollecting;                   // What the collector's own calls to the C library allocate starts no collection.
 };

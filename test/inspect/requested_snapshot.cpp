@@ -19,6 +19,8 @@
 // CHECK-NEXT: '': the path is empty
 // CHECK-NEXT: 'kept': collections are deferred
 // CHECK-NEXT: 'kept': File too large
+// RUN: sh -c 'for call in fsync rename; do GLEANER_SNAPSHOT=sub/kept strace -o /dev/null -e inject=$call:error=EIO \
+// RUN:   %t returns 2>&1 | grep "sub/kept.: Input/output error" || exit 1; done'
 // RUN: ls sub | count 2 && grep -x before sub/kept && test -p sub/pipe
 #include <sys/resource.h>
 #include <sys/wait.h>
