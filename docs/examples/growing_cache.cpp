@@ -20,7 +20,8 @@ Shard* cache = new Shard;
 static void serve(int requests) {
   for (int request = 0; request < requests; ++request) {
     Record& record = cache->records.emplace_back();
-    for (int field = 0; field < 4; ++field) record.fields = new Field{"a text that is too long for the string itself", record.fields};
+    for (int field = 0; field < 4; ++field)
+      record.fields = new Field{"a text that is too long for the string itself", record.fields};
   }
 }
 

@@ -1,6 +1,8 @@
 // The flows of every translation unit loaded so far, and what follows from them. Guarded by the heap's lock.
 #pragma once
 
+#include <string_view>
+
 #include "gleaner/abi/flows.hpp"
 #include "platform/address_map.hpp"
 
@@ -8,8 +10,13 @@ namespace gleaner::heap {
 
 class ProgramFlows {
 public:
+  // A library that is loaded again and again brings the same flows each time.
   void add(std::span<const abi::Flow> flows) {
-    flows_.replace({flows_.end(), 0}, flows);
+    const std::string_view unit(reinterpret_cast<const char*>(flows.data()), flows.size_bytes());
+    Range& known = units_[std::hash<std::string_view>()(unit) | 1];
+    if (unit == std::string_view(reinterpret_cast<const char*>(flows_.begin()) + known.begin, known.size())) return;
+    known = {flows_.bytes().size(), flows_.bytes().size() + unit.size()};
+    flows_.append(flows);
     isSolved_ = false;
   }
 
@@ -23,6 +30,7 @@ public:
 
 private:
   platform::PageVector<abi::Flow> flows_;
+  platform::AddressMap<Range> units_; // By hash: the bytes of `flows_` that came from each.
   platform::AddressMap<abi::Fate> fates_;
   std::size_t solutionCount_ = 0;
   bool isSolved_ = true, widensAll_ = false;

@@ -1,6 +1,10 @@
 // Each system call that the runtime makes fails in turn. The result is a fallback or a clear error, never a wrong
 // collection.
 // RUN: %gxx %s -o %t && python3 %S/Inputs/fail_each_call.py %t
+//
+// glibc relies on setting the signal mask, so only the first two such calls fail, which are the runtime's.
+// RUN: not --crash strace -o /dev/null -e inject=rt_sigprocmask:error=EINVAL %t 2>&1 | grep 'gleaner: cannot block signals'
+// RUN: not --crash strace -o /dev/null -e inject=rt_sigprocmask:error=EINVAL:when=2+ %t 2>&1 | grep 'gleaner: cannot'
 #include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>

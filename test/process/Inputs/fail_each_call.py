@@ -5,8 +5,7 @@ import subprocess
 import sys
 from collections import Counter
 
-# All that the runtime makes, apart from those that only read a clock or a limit, or set the signal mask. The last
-# cannot fail, and glibc, whose calls strace cannot tell from ours, relies on that.
+# All that the runtime makes, apart from those that only read a clock or a limit, or set the signal mask.
 ERRORS = {
     "mmap": "ENOMEM", "mremap": "ENOMEM", "munmap": "ENOMEM", "mprotect": "ENOMEM", "madvise": "EAGAIN",
     "msync": "EBUSY", "openat": "EMFILE", "read": "EIO", "pread64": "EIO", "close": "EIO", "fcntl": "EMFILE",
