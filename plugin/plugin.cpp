@@ -113,7 +113,10 @@ public:
   Consumer(CompilerInstance& compiler, checks::PrecisionOptions options, Observer* observer)
       : compiler_(compiler), options_(options), observer_(observer) {}
 
-  void InitializeSema(Sema& sema) override { unit_.emplace(sema, options_, observer_); }
+  void InitializeSema(Sema& sema) override {
+    emit::NoteWriter::allowForNotes(compiler_.getLangOpts());
+    unit_.emplace(sema, options_, observer_);
+  }
   ASTMutationListener* GetASTMutationListener() override { return this; }
 
   // Instantiated functions arrive here too, while Sema still knows which line asked for them.

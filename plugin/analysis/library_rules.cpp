@@ -2,7 +2,9 @@
 
 #include <initializer_list>
 
+#include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclTemplate.h"
+#include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace gleaner::analysis {
@@ -36,6 +38,12 @@ bool isInLibrary(const Decl& decl) {
   for (const DeclContext* context = decl.getDeclContext(); context; context = context->getParent())
     if (const auto* space = dyn_cast<NamespaceDecl>(context)) outermost = space;
   return outermost && (outermost->getName() == "std" || outermost->getName() == "__gnu_cxx");
+}
+
+bool isOfTheSystem(const FunctionDecl& function) {
+  const SourceManager& sources = function.getASTContext().getSourceManager();
+  return isInLibrary(function) ||
+         (function.isExternC() && sources.isInSystemHeader(function.getCanonicalDecl()->getLocation()));
 }
 
 QualType bufferedType(const RecordDecl& record) {

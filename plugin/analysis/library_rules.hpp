@@ -11,6 +11,9 @@ namespace gleaner::analysis {
 bool hasName(const clang::NamedDecl& decl, std::initializer_list<llvm::StringRef> names);
 bool isInLibrary(const clang::Decl& decl);
 
+// Such a function returns no number that it read from one of the program's objects.
+bool isOfTheSystem(const clang::FunctionDecl& function);
+
 // The T that a library's buffer of bytes is known to hold, or a null type.
 clang::QualType bufferedType(const clang::RecordDecl& record);
 

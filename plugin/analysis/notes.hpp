@@ -27,7 +27,13 @@ enum class Note : std::uint8_t {
   exposed,   // A pointer as a number, with the key of that conversion. If one was remembered, that is the pointer, and
              // this is its base or what was computed from it.
   exposedAt, // The same for the pointer that the value points to.
+  operand,   // The last operand of arithmetic that may mangle an address. See keyOfOperand.
+  offset,    // What is added to a pointer, or subtracted from it, with the key of that exposure.
 };
+
+// Each operand is an exposure of its own.
+enum class Side : std::uint8_t { left, right };
+inline std::uint32_t keyOfOperand(std::uint64_t number, Side side) { return number + static_cast<unsigned>(side); }
 
 inline constexpr llvm::StringLiteral notePrefix = "gleaner.note.";
 
@@ -43,6 +49,8 @@ inline constexpr llvm::StringLiteral flowsSymbol = "gleaner.flows";
 
 // The statement as a note, or null.
 const clang::CallExpr* asNote(const clang::Stmt* statement);
+// The note of this kind among those around the statement, or null.
+const clang::CallExpr* findNote(const clang::Stmt* statement, Note kind);
 Note kindOf(const clang::CallExpr& note);
 std::uint64_t numberOf(const clang::CallExpr& note);
 

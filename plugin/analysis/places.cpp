@@ -8,6 +8,8 @@ namespace gleaner::analysis {
 
 using namespace clang;
 
+bool isObjectPointer(QualType type) { return type->isPointerType() && !type->isFunctionPointerType(); }
+
 bool isUntypedPointer(QualType type) {
   return type->isPointerType() && (type->isVoidPointerType() || isByte(type->getPointeeType()));
 }
@@ -84,6 +86,11 @@ SmallVector<Place> Places::wideNumbersIn(QualType type) {
       isWideNumber(context_, field->getType()) ? found.push_back(of(*field)) : pending.push_back(field->getType());
   }
   return found;
+}
+
+bool Places::mayHoldPointers(QualType type) {
+  return viewOf(type) &&
+         (context_.getBaseElementType(type)->isIncompleteType() || holdsPointers(context_.getBaseElementType(type)));
 }
 
 // A type that is incomplete here may hold anything.

@@ -9,6 +9,8 @@ namespace gleaner::analysis {
 
 using model::Place;
 
+bool isObjectPointer(clang::QualType type);
+
 // A pointer that says nothing of what it points to.
 bool isUntypedPointer(clang::QualType type);
 
@@ -34,16 +36,27 @@ public:
   Place memoryOf(clang::QualType type) { return {keys_.of(type), Place::Kind::elements}; }
   static Place text() { return {Keys::ofText(), Place::Kind::elements}; }
   static Place bytes() { return {Keys::of("numbers that were copied into bytes"), Place::Kind::elements}; }
-  static Place variadicArguments() { return {Keys::of("..."), Place::Kind::shared}; }
+  Place variadicArguments(Callee callee) { return parameter(callee, ~1U, context_.LongTy); }
+  static Place anyVariadicArguments() { return {Keys::of("..."), Place::Kind::shared}; }
+  Place argumentsIn(const clang::VarDecl& list) { return local(&list, 0, context_.LongTy); }
+
+  // Where an expression points, as a place that lasts until the whole program is known.
+  Place targetOf(const clang::Expr& pointer) {
+    return {Keys::of("*", keys_.of(pointer.getExprLoc())), Place::Kind::shared};
+  }
 
   // The places of the wide numbers in an object.
   llvm::SmallVector<Place> wideNumbersIn(clang::QualType type);
 
   Callee direct(const clang::FunctionDecl& function);
   Callee indirect(clang::QualType functionType) { return {nullptr, keys_.of(functionType)}; }
+  Callee exported(clang::QualType functionType) { return {nullptr, Keys::of("dlsym", keys_.of(functionType))}; }
+  static Callee anyCast() { return {nullptr, Keys::of("a function that was cast")}; }
   static Callee anyOverrider(const clang::FunctionDecl& function);
 
   bool holdsPointers(clang::QualType type) { return layouts_.ofObject(type).holdsPointers(); }
+
+  bool mayHoldPointers(clang::QualType type);
 
   // The key of a type that holds pointers or storage, or 0.
   abi::Key viewOf(clang::QualType type);

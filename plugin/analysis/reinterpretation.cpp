@@ -20,8 +20,6 @@ bool beginsWith(const ASTContext& context, QualType whole, QualType part) {
   return true;
 }
 
-bool isObjectPointer(QualType type) { return type->isPointerType() && !type->isFunctionPointerType(); }
-
 QualType pointeeOf(const Expr* pointer) { return withoutCasts(pointer)->getType()->getPointeeType(); }
 
 } // namespace
@@ -60,6 +58,25 @@ void Reinterpretation::read(QualType type, QualType sourceType, ArrayRef<Place> 
       graph_.addFact(Kind::overlaid, place);
     else
       for (const Place number : places_.wideNumbersIn(type)) graph_.add(Kind::copy, number, place);
+}
+
+// If that is where a pointer is, the numbers become one.
+void Reinterpretation::store(ArrayRef<Place> numbers, const Expr* address) {
+  const auto* call = dyn_cast<CallExpr>(withoutCasts(address));
+  if (numbers.empty() || (call && call->getBuiltinCallee() != 0)) return;
+  const Place target = places_.targetOf(*address);
+  address->getType()->isPointerType() ? values_.flowOfAddress(target, address) : values_.flow(target, address);
+  for (const Place number : numbers) graph_.add(Kind::store, target, number);
+}
+
+// A type with no pointers of its own may be laid over some, and written.
+void Reinterpretation::visitWritableView(QualType type, const Expr* address) {
+  if (type.isConstQualified() || type->isVoidType() || isByte(type) || places_.viewOf(type)) return;
+  const QualType actual = pointeeOf(address);
+  const auto* sum = dyn_cast<BinaryOperator>(withoutCasts(address));
+  const bool isBeside = !actual.isNull() && !isUntypedPointer(withoutCasts(address)->getType()) &&
+                        (sum || beginsWith(context_, actual, type) || !places_.mayHoldPointers(actual));
+  if (!isBeside) store(places_.wideNumbersIn(type), address);
 }
 
 // What `pointer` points to is used as an object of `type`.
@@ -106,6 +123,7 @@ void Reinterpretation::visitCopyOfBytes(const Expr* typed, const Expr* untyped, 
     if (!isToBytes && isObjectPointer(type)) read(type, context_.CharTy, Places::bytes());
     return;
   }
+  if (isToBytes) store(placesAt(typed), untyped);
   const Place address = values_.valueOf(untyped);
   for (const Place place : placesAt(typed)) {
     graph_.add(Kind::contents, place, address);
@@ -145,7 +163,7 @@ void Reinterpretation::visitSum(const Expr* expression, bool isRetyped) {
     return;
   const Expr *base = sum ? sum->getLHS() : element->getBase(), *offset = sum ? sum->getRHS() : element->getIdx();
   if (!base->getType()->isPointerType()) std::swap(base, offset);
-  const bool isFromField = isUntypedPointer(base->getType()) && isa<MemberExpr>(offset->IgnoreParenCasts());
+  const bool isFromField = isUntypedPointer(base->getType()) && isa<MemberExpr>(withoutConversions(offset));
   base = withoutCasts(base);
   if (isRetyped || isFromField || isa<CXXThisExpr>(base) || ValueFlows::addressed(base))
     graph_.addFact(Kind::added, values_.valueOf(offset));
@@ -156,6 +174,7 @@ void Reinterpretation::visitCast(const CastExpr& conversion, bool isInLibrary) {
   const Expr* operand = conversion.getSubExpr();
   if (conversion.getCastKind() == CK_IntegralToPointer && isObjectPointer(type)) {
     graph_.addFact(Kind::converted, values_.valueOf(operand), places_.viewOf(type->getPointeeType()));
+    if (!isInLibrary) visitWritableView(type->getPointeeType(), operand);
   } else if (isInLibrary) {
     return;
   } else if (conversion.getCastKind() == CK_LValueBitCast || conversion.getCastKind() == CK_LValueToRValueBitCast) {
@@ -163,6 +182,7 @@ void Reinterpretation::visitCast(const CastExpr& conversion, bool isInLibrary) {
     if (conversion.isGLValue()) visitRetypedObject(operand->getType(), type, operand);
   } else if (conversion.getCastKind() == CK_BitCast && type->isPointerType()) {
     view(type->getPointeeType(), operand);
+    visitWritableView(type->getPointeeType(), operand);
     visitSum(operand, !isByte(type->getPointeeType()));
     if (const QualType source = pointeeOf(operand); !source.isNull())
       visitRetypedObject(source, type->getPointeeType(), ValueFlows::addressed(withoutCasts(operand)));

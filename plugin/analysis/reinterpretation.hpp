@@ -24,6 +24,8 @@ private:
   void visitCopyOfBytes(const clang::Expr* typed, const clang::Expr* untyped, bool isToBytes);
   void visitRetypedObject(clang::QualType actual, clang::QualType seenAs, const clang::Expr* object);
   void visitSum(const clang::Expr* expression, bool isRetyped);
+  void visitWritableView(clang::QualType type, const clang::Expr* address);
+  void store(llvm::ArrayRef<Place> numbers, const clang::Expr* address);
   void view(clang::QualType type, const clang::Expr* pointer);
   void read(clang::QualType type, clang::QualType sourceType, llvm::ArrayRef<Place> source);
   llvm::SmallVector<Place> placesAt(const clang::Expr* pointer);

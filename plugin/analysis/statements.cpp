@@ -59,6 +59,11 @@ const CallExpr* asNote(const Stmt* statement) {
   return label && label->getLabel().starts_with(notePrefix) ? call : nullptr;
 }
 
+const CallExpr* findNote(const Stmt* statement, Note kind) {
+  const CallExpr* note = asNote(statement);
+  return !note || kindOf(*note) == kind ? note : findNote(note->getArg(0), kind);
+}
+
 Note kindOf(const CallExpr& note) {
   return static_cast<Note>(cast<IntegerLiteral>(note.getArg(1))->getValue().getZExtValue());
 }
@@ -81,6 +86,16 @@ const Expr* withoutCasts(const Expr* expression) {
   }
 }
 
+const Expr* withoutConversions(const Expr* expression) {
+  const auto* inner = cast<Expr>(unwrapped(const_cast<Expr*>(expression->IgnoreParenCasts())));
+  return inner == expression ? inner : withoutConversions(inner);
+}
+
+BinaryOperatorKind arithmeticOf(const BinaryOperator& operation) {
+  return operation.isCompoundAssignmentOp() ? BinaryOperator::getOpForCompoundAssignment(operation.getOpcode())
+                                            : operation.getOpcode();
+}
+
 SmallVector<VarDecl*, 2> variablesOf(const DeclStmt& statement) {
   SmallVector<VarDecl*, 2> variables;
   for (Decl* decl : statement.decls()) {
@@ -90,6 +105,19 @@ SmallVector<VarDecl*, 2> variablesOf(const DeclStmt& statement) {
         if (VarDecl* part = binding->getBinding() ? binding->getHoldingVar() : nullptr) variables.push_back(part);
   }
   return variables;
+}
+
+void forEachField(QualType type, const FieldDecl* unionField, ArrayRef<Expr*> values,
+                  llvm::function_ref<void(const FieldDecl&, const Expr*)> visit) {
+  const RecordDecl* record = type->getAsRecordDecl();
+  if (record && record->isUnion()) {
+    if (unionField && !values.empty()) visit(*unionField, values.front());
+  } else if (record) {
+    const auto* derived = dyn_cast<CXXRecordDecl>(record);
+    std::size_t next = derived ? derived->getNumBases() : 0;
+    for (const FieldDecl* field : record->fields())
+      if (!field->isUnnamedBitField() && next < values.size()) visit(*field, values[next++]);
+  }
 }
 
 void forEachDefinition(Decl& decl, llvm::function_ref<void(ValueDecl&)> visit) {

@@ -13,6 +13,12 @@ void forEachDefinition(clang::Decl& decl, llvm::function_ref<void(clang::ValueDe
 // there, or around a child. A lambda's body is a definition of its own.
 void forEachStatement(clang::ValueDecl& definition, llvm::function_ref<void(clang::Stmt*& slot)> visit);
 
+// Visits the fields of an aggregate with the values that a list gives them.
+void forEachField(clang::QualType type, const clang::FieldDecl* unionField, llvm::ArrayRef<clang::Expr*> values,
+                  llvm::function_ref<void(const clang::FieldDecl&, const clang::Expr*)> visit);
+
+inline clang::Stmt*& operandOf(clang::Stmt& statement, int index) { return *std::next(statement.child_begin(), index); }
+
 // With the hidden ones through which a structured binding takes a tuple apart.
 llvm::SmallVector<clang::VarDecl*, 2> variablesOf(const clang::DeclStmt& statement);
 
@@ -21,5 +27,11 @@ clang::Stmt* unwrapped(clang::Stmt* statement);
 
 // The same, and also without parentheses and casts that do not change the representation.
 const clang::Expr* withoutCasts(const clang::Expr* expression);
+
+// The same, without any cast.
+const clang::Expr* withoutConversions(const clang::Expr* expression);
+
+// `+` for both `+` and `+=`, and so on.
+clang::BinaryOperatorKind arithmeticOf(const clang::BinaryOperator& operation);
 
 } // namespace gleaner::analysis

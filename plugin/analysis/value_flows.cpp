@@ -1,7 +1,5 @@
 #include "analysis/value_flows.hpp"
 
-#include <bit>
-
 #include "analysis/clang_versions.hpp"
 #include "analysis/library_rules.hpp"
 #include "analysis/notes.hpp"
@@ -51,23 +49,7 @@ const Expr* passedOn(const Expr* expression) {
   return call && call->getDirectCallee() && passesArgumentOn(*call->getDirectCallee()) ? call->getArg(0) : nullptr;
 }
 
-const BinaryOperator* asOperator(const Expr* expression, std::initializer_list<BinaryOperatorKind> kinds) {
-  const auto* operation = dyn_cast<BinaryOperator>(expression->IgnoreParenCasts());
-  return operation && llvm::is_contained(kinds, operation->getOpcode()) ? operation : nullptr;
-}
-
-bool isShift(const Expr* expression) { return asOperator(expression, {BO_Shl, BO_Shr}); }
-
-// Tags go in an address's low bits and its top 17.
-bool touchesOnlyTags(std::int64_t constant) { return (constant & 0x0000'7fff'ffff'fff0) == 0; }
-
 } // namespace
-
-std::optional<std::int64_t> ValueFlows::constantOf(const Expr* expression) const {
-  Expr::EvalResult result;
-  if (expression->isValueDependent() || !expression->EvaluateAsInt(result, context_)) return {};
-  return result.Val.getInt().extOrTrunc(64).getZExtValue();
-}
 
 const Expr* ValueFlows::addressed(const Expr* pointer) {
   if (const auto* operation = dyn_cast<UnaryOperator>(pointer); operation && operation->getOpcode() == UO_AddrOf)
@@ -137,7 +119,9 @@ void ValueFlows::bind(Place to, QualType type, const Expr* from) {
     flow(to, from);
 }
 
-void ValueFlows::flow(Kind kind, Place to, const Expr* from) { graph_.add(kind, to, valueOf(from)); }
+void ValueFlows::flow(Kind kind, Place to, const Expr* from, abi::Key check) {
+  if (to) graph_.add(kind, to, valueOf(from), check);
+}
 
 void ValueFlows::flowOfExposure(Kind kind, Place to, const Expr* noted) {
   for (const CallExpr* note = asNote(noted); note; note = asNote(note->getArg(0)))
@@ -149,7 +133,7 @@ void ValueFlows::flow(Place to, const Expr* from) {
   if (!to || !from) return;
   for (const Expr* inner = from; inner; inner = passedOn(from = inner))
     if (const CallExpr* note = asNote(inner); note && !note->getType()->isPointerType())
-      flowOfExposure(isa<BinaryOperator>(unwrapped(const_cast<Expr*>(inner))) ? Kind::bias : Kind::copy, to, note);
+      flowOfExposure(Kind::copy, to, note);
 
   if (const auto* choice = dyn_cast<AbstractConditionalOperator>(from)) {
     flow(to, choice->getTrueExpr());
@@ -166,19 +150,18 @@ void ValueFlows::flow(Place to, const Expr* from) {
   } else if (addressed(from)) {
     flowOfAddress(to, from);
   } else if (const auto* unary = dyn_cast<UnaryOperator>(from)) {
-    if (unary->getOpcode() == UO_Not || unary->getOpcode() == UO_Minus) flow(Kind::shift, to, unary->getSubExpr());
+    flowOfOperator(to, *unary);
   } else if (const auto* call = dyn_cast<CallExpr>(from)) {
     flowOfCall(to, *call);
   } else if (const auto* atomic = dyn_cast<AtomicExpr>(from)) {
     graph_.add(Kind::copy, to, pointee(atomic->getPtr()));
-  } else if (isa<VAArgExpr>(from)) {
-    graph_.add(Kind::copy, to, Places::variadicArguments());
+  } else if (const auto* argument = dyn_cast<VAArgExpr>(from)) {
+    graph_.add(Kind::copy, to, argumentsIn(argument->getSubExpr()));
   } else if (isa<MemberExpr>(from)) { // Of a structure that C returns by value.
     graph_.add(Kind::copy, to, places_.of(*cast<MemberExpr>(from)->getMemberDecl()));
   }
 }
 
-// `to` is a number or an untyped pointer that points where `pointer` does.
 void ValueFlows::flowOfAddress(Place to, const Expr* pointer) {
   pointer = withoutCasts(pointer);
   const Expr* lvalue = addressed(pointer);
@@ -186,8 +169,8 @@ void ValueFlows::flowOfAddress(Place to, const Expr* pointer) {
   if (type.isNull() || type->isFunctionType()) return;
   if (!isUntypedPointer(pointer->getType())) {
     const Place scalar = lvalue && isWideNumber(context_, type) ? placeOf(lvalue) : Place();
-    if (!type->isPointerType()) graph_.add(Kind::address, to, scalar ? scalar : places_.memoryOf(type));
-    return;
+    const Kind kind = places_.mayHoldPointers(type) ? Kind::pointerAddress : Kind::address;
+    return graph_.add(kind, to, scalar ? scalar : places_.memoryOf(type));
   }
   if (!lvalue) return flow(Kind::retyping, to, pointer);
   lvalue = lvalue->IgnoreParens();
@@ -237,7 +220,8 @@ void ValueFlows::flowOfCall(Place to, const CallExpr& call) {
     return graph_.add(Kind::address, to, Places::text());
   const StringRef name = function && function->getIdentifier() ? function->getName() : "";
   if (name.starts_with("__sync_") && call.getNumArgs() > 0) return graph_.add(Kind::copy, to, pointee(call.getArg(0)));
-  if (name.starts_with("__builtin_bswap") || name.starts_with("__builtin_rotate"))
+  if (name.starts_with("__builtin_bswap") || name.starts_with("__builtin_rotate") ||
+      name.starts_with("__builtin_bitreverse"))
     return flow(Kind::shift, to, call.getArg(0));
 
   const bool isBuiltIn = function && function->getBuiltinID() != 0;
@@ -245,95 +229,20 @@ void ValueFlows::flowOfCall(Place to, const CallExpr& call) {
   if (isBuiltIn && call.getNumArgs() > 0 && context_.hasSameType(call.getArg(0)->getType(), call.getType()))
     flow(to, call.getArg(0));
   if (!isBuiltIn) graph_.add(Kind::copy, to, places_.result(calleeOf(call), call.getType()));
+  // As htonl does.
+  if (function && !function->hasBody() && isOfTheSystem(*function) && call.getNumArgs() > 0 &&
+      !name.contains("expect") && call.getType()->isIntegerType() &&
+      context_.hasSameType(call.getArg(0)->getType(), call.getType()))
+    flow(Kind::foreign, to, call.getArg(0));
 }
 
-// A small mask keeps too little to matter, unless a shift brings each byte to it in turn.
-void ValueFlows::flowOfMask(Place to, const Expr* left, const Expr* right) {
-  if (!constantOf(right)) std::swap(left, right);
-  const std::optional<std::uint64_t> mask = constantOf(right);
-  const auto isOneLess = [&](const Expr* operand) {
-    const BinaryOperator* difference = asOperator(operand, {BO_Sub});
-    return difference && constantOf(difference->getRHS()) == 1;
-  };
-  if (mask && *mask > UINT32_MAX) return flow(to, left);
-  if (mask) return *mask > UINT16_MAX || isShift(left) ? flow(Kind::narrowing, to, left) : void();
-  if (isOneLess(left) || isOneLess(right)) return flow(Kind::mask, to, isOneLess(left) ? right : left);
-  flow(to, left);
-  flow(to, right);
-}
-
-void ValueFlows::flowOfSum(Place to, const Expr* left, const Expr* right, bool subtracts) {
-  if (!subtracts && !constantOf(right)) std::swap(left, right);
-  if (const std::optional<std::int64_t> constant = constantOf(right)) {
-    flow(to, left);
-    const bool isLarge = *constant > INT32_MAX || *constant < INT32_MIN;
-    if (isLarge && !touchesOnlyTags(*constant)) flow(Kind::shift, to, left);
-  } else if (subtracts) {
-    const auto* base = dyn_cast<CastExpr>(right->IgnoreParens());
-    const bool isChecked = base && base->getCastKind() == CK_PointerToIntegral && asNote(left);
-    if (base && base->getCastKind() == CK_PointerToIntegral) flowOfExposure(Kind::difference, to, base->getSubExpr());
-    flow(isChecked ? Kind::copy : Kind::difference, to, left);
-  } else {
-    flow(Kind::sum, to, left);
-    flow(Kind::sum, to, right);
-  }
-}
-
-// A step and its inverse in one expression only clear bits. Other products are hashes or sizes.
-void ValueFlows::flowOfScaling(Place to, BinaryOperatorKind operation, const Expr* left, const Expr* right) {
-  const BinaryOperatorKind inverse = operation == BO_Shl ? BO_Shr : operation == BO_Shr ? BO_Shl : BO_Div;
-  if (const BinaryOperator* earlier = asOperator(left, {inverse});
-      earlier && operation != BO_Div && constantOf(earlier->getRHS()) == constantOf(right))
-    return flow(to, earlier->getLHS());
-  const std::optional<std::uint64_t> amount = constantOf(right);
-  const bool isShiftOperator = BinaryOperator::isShiftOp(operation);
-  if (!isShiftOperator && !std::has_single_bit(amount.value_or(0))) return;
-  const std::uint64_t bits = isShiftOperator ? amount.value_or(32) : std::countr_zero(amount.value_or(0));
-  // A shift by 47 or more moves nothing but a tag.
-  if (bits < 47) flow(bits <= 8 ? Kind::scaling : Kind::shift, to, left);
-}
-
-// Whether an operand can only change the low bits, where tags are.
-bool ValueFlows::isLowTag(const Expr* operand) const {
-  const BinaryOperator* masked = asOperator(operand, {BO_And});
-  return context_.getTypeSize(operand->IgnoreParenCasts()->getType()) <= 8 ||
-         (masked && touchesOnlyTags(constantOf(masked->getRHS()).value_or(-1)));
-}
-
-void ValueFlows::flowOfOperator(Place to, const BinaryOperator& operation) {
-  const BinaryOperatorKind kind = operation.isCompoundAssignmentOp()
-                                      ? BinaryOperator::getOpForCompoundAssignment(operation.getOpcode())
-                                      : operation.getOpcode();
-  const Expr *left = operation.getLHS(), *right = operation.getRHS();
-  if (operation.getType()->isPointerType()) return flow(to, left->getType()->isPointerType() ? left : right);
-  if (kind == BO_Sub && right->getType()->isPointerType()) return flowOfExposure(Kind::difference, to, right);
-  if (!to || !operation.getType()->isIntegralOrEnumerationType()) return;
-  switch (kind) {
-  case BO_And:
-    return flowOfMask(to, left, right);
-  case BO_Or:
-    if (constantOf(right)) return flow(to, left);
-    flow(Kind::sum, to, left);
-    return flow(Kind::sum, to, right);
-  case BO_Add:
-  case BO_Sub:
-    return flowOfSum(to, left, right, kind == BO_Sub);
-  case BO_Xor:
-    if (touchesOnlyTags(constantOf(right).value_or(-1)) || isLowTag(right)) return flow(to, left);
-    // A shifted operand is being mixed into a hash, or is a key.
-    for (const Expr* operand : {left, right})
-      if (!isShift(operand)) flow(Kind::exclusiveOr, to, operand);
-    return;
-  case BO_Rem:
-    return flow(Kind::mask, constantOf(right) > UINT32_MAX ? to : Place(), left);
-  case BO_Shl:
-  case BO_Shr:
-  case BO_Mul:
-  case BO_Div:
-    return flowOfScaling(to, kind, left, right);
-  default:
-    return;
-  }
+// A list that is not a local variable may be any function's.
+Place ValueFlows::argumentsIn(const Expr* list) {
+  const auto* name = dyn_cast<DeclRefExpr>(withoutConversions(list));
+  const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  if (variable && variable->isLocalVarDecl() && variable->getType()->isArrayType())
+    return places_.argumentsIn(*variable);
+  return Places::anyVariadicArguments();
 }
 
 } // namespace gleaner::analysis

@@ -18,6 +18,9 @@ public:
   void flow(Place to, const clang::Expr* from);
   void flowOfOperator(Place to, const clang::BinaryOperator& operation);
 
+  // `to` is a number or an untyped pointer that points where `pointer` does.
+  void flowOfAddress(Place to, const clang::Expr* pointer);
+
   // `to` gets what the exposures around the expression convert.
   void flowOfExposure(Kind kind, Place to, const clang::Expr* noted);
 
@@ -50,15 +53,29 @@ public:
 
   Callee calleeOf(const clang::CallExpr& call);
 
+  // The place of what va_arg reads from a va_list.
+  Place argumentsIn(const clang::Expr* list);
+
 private:
-  void flow(Kind kind, Place to, const clang::Expr* from);
+  void flow(Kind kind, Place to, const clang::Expr* from, abi::Key check = 0);
   void flowOfCast(Place to, const clang::CastExpr& conversion);
   void flowOfCall(Place to, const clang::CallExpr& call);
-  void flowOfAddress(Place to, const clang::Expr* pointer);
   void flowOfBits(Place to, const clang::Expr* source);
-  void flowOfMask(Place to, const clang::Expr* left, const clang::Expr* right);
-  void flowOfSum(Place to, const clang::Expr* left, const clang::Expr* right, bool subtracts);
-  void flowOfScaling(Place to, clang::BinaryOperatorKind operation, const clang::Expr* left, const clang::Expr* right);
+
+  // The rest is in arithmetic_flows.cpp.
+  struct Operand {
+    const clang::Expr* value;
+    abi::Key check; // 0 if the operation has no note.
+    std::optional<std::int64_t> constant;
+  };
+  void flow(Kind kind, Place to, const Operand& from) {
+    if (!from.constant) flow(kind, to, from.value, from.check);
+  }
+  void flowOfOperator(Place to, const clang::UnaryOperator& operation);
+  void flowOfMask(Place to, const Operand& left, const Operand& right);
+  void flowOfBias(Place to, const Operand& value, std::int64_t bias);
+  void flowOfDifference(Place to, const Operand& left, const Operand& right);
+  void flowOfScaling(Place to, clang::BinaryOperatorKind operation, const Operand& left, const Operand& right);
   bool isLowTag(const clang::Expr* operand) const;
   std::optional<std::int64_t> constantOf(const clang::Expr* expression) const;
 

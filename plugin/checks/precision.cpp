@@ -27,10 +27,7 @@ void PrecisionCheck::noteAllocation(QualType element, SourceLocation location) {
   if (options_.remarks || options_.strict) allocations_.push_back({element, location});
 }
 
-bool PrecisionCheck::isWidened(abi::Key key) const {
-  const auto found = fates_.find(key);
-  return found != fates_.end() && found->second.has(abi::Fate::kept);
-}
+bool PrecisionCheck::isWidened(abi::Key key) const { return fates_.get(key).has(abi::Fate::kept); }
 
 void PrecisionCheck::checkElements(QualType type, SourceLocation location) {
   type = context_.getBaseElementType(type).getCanonicalType().getUnqualifiedType();
@@ -75,7 +72,7 @@ void PrecisionCheck::check(const analysis::UnitFlows& unit, std::vector<abi::Flo
   DiagnosticsEngine& diagnostics = context_.getDiagnostics();
   fates_ = model::FlowGraph::solve(std::move(flows));
   for (const auto [key, location] : unit.exposures)
-    if (fates_[key].isHidden() && fates_[key].has(abi::Fate::certain) && seen_.insert(location.getPtrEncoding()).second)
+    if (fates_.get(key).isSurelyHidden() && seen_.insert(location.getPtrEncoding()).second)
       diagnostics.Report(location, diag::warn_diagnose_if_succeeded) << message::hiddenPointer;
 
   for (const Allocation& allocation : allocations_) {
@@ -83,7 +80,7 @@ void PrecisionCheck::check(const analysis::UnitFlows& unit, std::vector<abi::Flo
     checkRecord(allocation.element);
   }
   if (!options_.strict) return;
-  for (const auto [key, call] : unit.importedResults)
+  for (const auto [key, call] : unit.importedResults())
     if (isWidened(key))
       report(diagnostics, call->getExprLoc(), message::widensEverywhere)
           << static_cast<int>(Loss::numbers) << call->getDirectCallee();

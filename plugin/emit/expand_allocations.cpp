@@ -1,5 +1,6 @@
 #include "emit/allocator.hpp"
 #include "emit/inline_bump.hpp"
+#include "emit/own_copies.hpp"
 #include "emit/passes.hpp"
 #include "emit/runtime_calls.hpp"
 #include "gleaner/abi/malloc_family.hpp"
@@ -46,21 +47,12 @@ void useCollectedMalloc(Module& module) {
               .getCallee());
 }
 
-// The linker keeps one copy of each inline function and template. A library built without the plugin must not get ours,
+// A library built without the plugin must not get ours,
 // whose descriptors know nothing of its casts, nor we the library's, whose blocks are manual. So those that allocate,
 // or call one that does, take a name of their own.
-void keepCopiesApart(SetVector<Function*> allocating) {
-  for (std::size_t index = 0; index < allocating.size(); ++index) {
-    Function& function = *allocating[index];
-    const bool isShared =
-        function.hasLinkOnceLinkage() && (function.hasGlobalUnnamedAddr() || !function.hasAddressTaken());
-    if (isShared) {
-      function.setName(function.getName() + ".gc");
-      if (function.hasComdat()) function.setComdat(function.getParent()->getOrInsertComdat(function.getName()));
-    }
-    if (isShared || function.hasLocalLinkage() || function.isDeclaration())
-      for (CallBase* call : callsTo(function)) allocating.insert(call->getFunction());
-  }
+void giveOwnName(Function& function) {
+  function.setName(function.getName() + ".gc");
+  if (function.hasComdat()) function.setComdat(function.getParent()->getOrInsertComdat(function.getName()));
 }
 
 } // namespace
@@ -84,7 +76,7 @@ PreservedAnalyses ExpandAllocations::run(Module& module, ModuleAnalysisManager& 
     if (function.isDeclaration() && function.getName().starts_with("gleaner_") &&
         function.getReturnType()->isPointerTy())
       entryPoints.insert(&function);
-  keepCopiesApart(std::move(entryPoints));
+  keepCopiesApart(std::move(entryPoints), giveOwnName);
   for (Function* function : withZeroing) {
     functionAnalyses.invalidate(*function, PreservedAnalyses::none());
     DSEPass().run(*function, functionAnalyses);

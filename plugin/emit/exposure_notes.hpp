@@ -2,8 +2,9 @@
 // that the value is mangled and restored, the runtime makes the object manual there.
 #pragma once
 
-#include "analysis/keys.hpp"
-#include "emit/note_writer.hpp"
+#include <optional>
+
+#include "emit/arithmetic_notes.hpp"
 
 namespace gleaner::emit {
 
@@ -17,21 +18,14 @@ public:
 private:
   void noteCast(clang::Stmt*& slot, clang::CastExpr& conversion);
   void noteCall(clang::Stmt*& slot, clang::CallExpr& call);
-  void noteOperator(clang::Stmt*& slot, clang::BinaryOperator& operation);
   void noteConversion(clang::Stmt*& slot, const clang::Expr& pointer, analysis::Note kind);
   void noteDifference(clang::BinaryOperator& difference);
-  void noteBias(clang::Stmt*& slot, clang::BinaryOperator& sum);
-  void noteAssignment(const clang::ValueDecl* variable, const clang::Expr* value);
   bool isWorthNoting(const clang::Expr& pointer) const;
-
-  enum class Origin : std::uint8_t { unknown, call, allocation };
-  Origin originOf(const clang::Expr* pointer) const;
 
   clang::ASTContext& context_;
   analysis::Keys& keys_;
   NoteWriter& notes_;
-  bool isExempt_;
-  llvm::DenseMap<const clang::ValueDecl*, Origin> origins_; // As of the statements seen so far.
+  std::optional<ArithmeticNotes> arithmetic_; // Unless the function is exempt.
 };
 
 } // namespace gleaner::emit

@@ -2,6 +2,8 @@
 #include <map>
 
 #include "analysis/notes.hpp"
+#include "emit/exposure_checks.hpp"
+#include "emit/own_copies.hpp"
 #include "emit/passes.hpp"
 #include "emit/runtime_calls.hpp"
 #include "emit/start_up.hpp"
@@ -12,7 +14,6 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/EscapeEnumerator.h"
 
@@ -23,6 +24,10 @@ using namespace llvm;
 using analysis::Note;
 
 bool isNote(const Value* callee) { return callee && callee->getName().starts_with(analysis::notePrefix); }
+std::uint64_t numberAt(const CallInst& note, unsigned index) {
+  return cast<ConstantInt>(note.getArgOperand(index))->getZExtValue();
+}
+Note kindOf(const CallInst& note) { return static_cast<Note>(numberAt(note, 1)); }
 
 class NoteLowering {
 public:
@@ -35,15 +40,20 @@ public:
     for (Instruction& instruction : instructions(function_))
       if (auto* call = dyn_cast<CallInst>(&instruction); call && isNote(call->getCalledOperand()))
         notes.push_back(call);
+    // An operation is found as the user of its note.
+    for (CallInst* note : notes)
+      if (const Note kind = kindOf(*note); kind == Note::operand || kind == Note::offset)
+        hasOwnChecks = checkArithmetic(*note, kind, numberAt(*note, 2), startUp_) || hasOwnChecks;
     for (CallInst* note : notes) note->replaceAllUsesWith(note->getArgOperand(0));
     for (CallInst* note : notes) lower(*note);
   }
 
+  bool hasOwnChecks = false; // Such as another unit's copy of the function may lack.
+
 private:
   void lower(CallInst& note) {
-    const auto numberAt = [&](unsigned index) { return cast<ConstantInt>(note.getArgOperand(index))->getZExtValue(); };
-    const auto kind = static_cast<Note>(numberAt(1));
-    const std::uint64_t number = numberAt(2);
+    const Note kind = kindOf(note);
+    const std::uint64_t number = numberAt(note, 2);
     Value* value = note.getArgOperand(0);
     auto* literal = cast<GlobalVariable>(note.getArgOperand(3));
     StringRef text;
@@ -54,6 +64,8 @@ private:
       remembered_[number] = value;
       break;
     case Note::mention:
+    case Note::operand:
+    case Note::offset:
       break;
     case Note::block:
       typeBlock(dyn_cast<CallBase>(value), text);
@@ -155,30 +167,9 @@ private:
   // Another unit's copy of an inline function may be dropped for this one, so that keeps its test.
   void expose(Value* value, abi::Key key) {
     if (!startUp_.mentions(key) && !function_.isWeakForLinker()) return;
-    const auto asPointer = [&](Value* word) { return builder_.CreateBitOrPointerCast(word, builder_.getPtrTy()); };
     const auto paired = remembered_.find(key);
-    Value *object = value, *other = ConstantPointerNull::get(builder_.getPtrTy());
-    if (paired != remembered_.end()) other = std::exchange(object, paired->second);
-
-    GlobalVariable* exposure = exposureFor(module_, key);
-    const auto load = [&](Value* address) {
-      LoadInst* word = builder_.CreateAlignedLoad(builder_.getInt32Ty(), address, Align(4));
-      word->setAtomic(AtomicOrdering::Unordered);
-      return word;
-    };
-    Value* isDue = builder_.CreateICmpNE(
-        load(exposure), load(module_.getOrInsertGlobal(GLEANER_ABI("flow_version"), builder_.getInt32Ty())));
-    const DebugLoc location = builder_.getCurrentDebugLocation();
-    builder_.SetInsertPoint(SplitBlockAndInsertIfThen(isDue, builder_.GetInsertPoint(), false,
-                                                      MDBuilder(module_.getContext()).createUnlikelyBranchWeights()));
-    builder_.SetCurrentDebugLocation(location);
-    CallInst* call =
-        callRuntime(GLEANER_ABI("expose"), builder_.getVoidTy(), {exposure, asPointer(object), asPointer(other)});
-    // A stale `quietIn` only costs another call, so the optimiser may take it that no memory of the program's changes.
-    call->setOnlyAccessesInaccessibleMemory();
-    call->addFnAttr(Attribute::WillReturn);
-    call->setCallingConv(CallingConv::PreserveMost);
-    call->getCalledFunction()->setCallingConv(CallingConv::PreserveMost);
+    if (paired == remembered_.end()) return checkExposure(builder_, key, value, nullptr);
+    checkExposure(builder_, key, paired->second, value);
   }
 
   Function& function_;
@@ -199,7 +190,16 @@ PreservedAnalyses LowerNotes::run(Module& module, ModuleAnalysisManager&) {
       notes.push_back(&function);
       for (CallBase* call : callsTo(function)) noted.insert(call->getFunction());
     }
-  for (Function* function : noted) NoteLowering(*function, startUp).run();
+  SetVector<Function*> checked;
+  for (Function* function : noted) {
+    NoteLowering lowering(*function, startUp);
+    lowering.run();
+    if (lowering.hasOwnChecks) checked.insert(function);
+  }
+  keepCopiesApart(std::move(checked), [](Function& function) {
+    function.setLinkage(GlobalValue::InternalLinkage);
+    function.setComdat(nullptr);
+  });
   for (Function* note : notes) note->eraseFromParent();
   startUp.emit();
   return PreservedAnalyses::none();

@@ -20,12 +20,6 @@ Expr* referTo(ASTContext& context, ValueDecl& decl, SourceLocation location) {
   return DeclRefExpr::Create(context, {}, {}, &decl, false, location, decl.getType(), VK_LValue);
 }
 
-bool hasNote(const Stmt* statement, Note kind) {
-  for (const CallExpr* note = analysis::asNote(statement); note; note = analysis::asNote(note->getArg(0)))
-    if (analysis::kindOf(*note) == kind) return true;
-  return false;
-}
-
 } // namespace
 
 Expr* makeCall(ASTContext& context, FunctionDecl& callee, ArrayRef<Expr*> arguments, SourceLocation location) {
@@ -46,6 +40,12 @@ FunctionDecl* declareFunction(ASTContext& context, DeclarationName name, QualTyp
   function->setImplicit();
   function->addAttr(AsmLabelAttr::CreateImplicit(context, symbol));
   return function;
+}
+
+void NoteWriter::allowForNotes(LangOptions& options) {
+  constexpr std::uint64_t mostStepsInOne = 32;
+  options.ConstexprStepLimit = std::min<std::uint64_t>(options.ConstexprStepLimit * mostStepsInOne, UINT32_MAX);
+  options.ConstexprCallDepth = std::max<unsigned>(options.ConstexprCallDepth, options.ConstexprCallDepth + 1U);
 }
 
 Expr* NoteWriter::integer(std::uint64_t value) const {
@@ -88,7 +88,7 @@ Expr* NoteWriter::make(Expr& value, Note kind, const Details& details) {
 }
 
 void NoteWriter::around(Stmt*& slot, Note kind, const Details& details) {
-  if (!hasNote(slot, kind)) slot = make(*cast<Expr>(slot), kind, details);
+  if (!analysis::findNote(slot, kind)) slot = make(*cast<Expr>(slot), kind, details);
 }
 
 void NoteWriter::atStartOf(CXXMethodDecl& function, Note kind, const Details& details) {
@@ -116,7 +116,7 @@ void NoteWriter::after(DeclStmt& statement, VarDecl& variable, Note kind, const 
   SmallVector<Decl*> decls(statement.decls());
   Decl** next = llvm::find(decls, &variable) + 1;
   if (const auto* other = next == decls.end() ? nullptr : dyn_cast<VarDecl>(*next);
-      other && hasNote(other->getInit(), kind) && other->isImplicit())
+      other && analysis::findNote(other->getInit(), kind) && other->isImplicit())
     return;
   const SourceLocation location = variable.getLocation();
   const QualType type = context_.getPointerType(variable.getType());

@@ -21,6 +21,9 @@ class NoteWriter {
 public:
   explicit NoteWriter(clang::ASTContext& context) : context_(context) {}
 
+  // Notes count towards the limits of constant evaluation.
+  static void allowForNotes(clang::LangOptions& options);
+
   struct Details {
     std::uint64_t number = 0;
     llvm::StringRef text = {};

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <unordered_set>
 
 namespace gleaner::model {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 using Edge = FlowGraph::Edge;
 using Kind = FlowGraph::Kind;
 using Edges = std::vector<Edge>;
+using PlaceSet = std::unordered_set<Place, decltype([](Place place) { return std::size_t{place.key}; })>;
 
 bool isLocal(Place place) { return place.kind == Place::Kind::local; }
 
@@ -20,52 +22,111 @@ abi::Flow::Storage storageOf(Place place) {
   return place.kind == Place::Kind::elements ? Storage::elements : Storage::none;
 }
 
-// The edges that lead on from those that `isStart` accepts, by way of their `far` ends.
-std::vector<bool> reach(const Edges& edges, Place Edge::* near, Place Edge::* far, bool (*isStart)(const Edge&)) {
-  std::vector<std::pair<Place, std::size_t>> byNear;
-  std::vector<std::size_t> pending;
-  std::vector<bool> reached(edges.size());
-  for (std::size_t index = 0; index < edges.size(); ++index) {
-    reached[index] = isStart(edges[index]);
-    if (reached[index])
-      pending.push_back(index);
-    else
-      byNear.emplace_back(edges[index].*near, index);
-  }
-  std::ranges::sort(byNear);
-  while (!pending.empty()) {
-    const Place place = edges[pending.back()].*far;
+using Test = std::function<bool(const Edge&)>;
+
+bool isAny(const Edge&) { return true; }
+bool isCopy(const Edge& edge) { return edge.kind == Kind::copy; }
+bool isConversion(const Edge& edge) { return edge.kind == Kind::converted || edge.kind == Kind::punned; }
+bool isFromExposure(const Edge& edge) { return edge.producer.kind == Place::Kind::exposure; }
+
+// Whether an address may still look like one afterwards.
+bool keepsAddress(const Edge& edge) {
+  return !edge.consumer.isNarrow && (isCopy(edge) || edge.kind == Kind::sum || edge.kind == Kind::addition ||
+                                     edge.kind == Kind::mask );
+}
+
+// The places that `reached` leads to, by way of the edges that `leadsOn` accepts.
+PlaceSet reach(const Edges& edges, Place Edge::* near, Place Edge::* far, PlaceSet reached, const Test& leadsOn) {
+  if (reached.empty()) return reached;
+  std::vector<std::pair<Place, Place>> links;
+  for (const Edge& edge : edges)
+    if (edge.*near && edge.*far && leadsOn(edge)) links.emplace_back(edge.*near, edge.*far);
+  std::ranges::sort(links);
+  for (std::vector<Place> pending(reached.begin(), reached.end()); !pending.empty();) {
+    const Place place = pending.back();
     pending.pop_back();
-    for (const auto& next : std::ranges::equal_range(byNear, place, {}, &std::pair<Place, std::size_t>::first)) {
-      if (!place || reached[next.second]) break;
-      reached[next.second] = true;
-      pending.push_back(next.second);
-    }
+    for (const auto& link : std::ranges::equal_range(links, place, {}, &std::pair<Place, Place>::first))
+      if (reached.insert(link.second).second) pending.push_back(link.second);
   }
   return reached;
 }
 
+PlaceSet before(const Edges& edges, PlaceSet places, const Test& leadsOn = isAny) {
+  return reach(edges, &Edge::consumer, &Edge::producer, std::move(places), leadsOn);
+}
+PlaceSet after(const Edges& edges, PlaceSet places, const Test& leadsOn = isAny) {
+  return reach(edges, &Edge::producer, &Edge::consumer, std::move(places), leadsOn);
+}
+
+PlaceSet endsOf(const Edges& edges, Place Edge::* end, const Test& test) {
+  PlaceSet places;
+  for (const Edge& edge : edges)
+    if (test(edge)) places.insert(edge.*end);
+  return places;
+}
+
+void settleCursors(Edges& edges, const std::vector<Place>& compared) {
+  const PlaceSet cursors = before(edges, {compared.begin(), compared.end()}, [](const Edge& edge) {
+    return (isLocal(edge.consumer) && (keepsAddress(edge) || edge.kind == Kind::difference)) ||
+           (isCopy(edge) && isLocal(edge.producer) && edge.consumer.kind == Place::Kind::field);
+  });
+  for (Edge& edge : edges)
+    if (edge.kind == Kind::addition && edge.consumer.kind != Place::Kind::elements && cursors.contains(edge.consumer))
+      edge = {edge.consumer, edge.producer, Kind::sum, edge.origin};
+}
+
 // An edge matters if it lies between places that other units see. Narrow numbers are everywhere and can only be parts
-// of a mangled pointer, so theirs count only where this unit mangles or restores one.
-Edges withoutDeadEnds(const Edges& edges) {
-  const auto backwards = [&](bool (*isStart)(const Edge&)) {
-    return reach(edges, &Edge::consumer, &Edge::producer, isStart);
+// of a mangled pointer, so theirs count only where this unit converts one, or shifts a whole word to or from them.
+void dropDeadEnds(Edges& edges) {
+  const auto isShift = [](const Edge& edge, Place word) { return edge.kind == Kind::shift && !word.isNarrow; };
+  const PlaceSet consumed =
+      before(edges, endsOf(edges, &Edge::producer, [](const Edge& edge) { return !isLocal(edge.consumer); }));
+  const PlaceSet produced =
+      after(edges, endsOf(edges, &Edge::consumer, [](const Edge& edge) { return !isLocal(edge.producer); }));
+  std::erase_if(edges, [&](const Edge& edge) {
+    return (isLocal(edge.consumer) && !consumed.contains(edge.consumer)) ||
+           (isLocal(edge.producer) && !produced.contains(edge.producer));
+  });
+  const auto restores = [&](const Edge& edge) {
+    return isConversion(edge) || edge.kind == Kind::added || isShift(edge, edge.consumer);
   };
-  const auto forwards = [&](bool (*isStart)(const Edge&)) {
-    return reach(edges, &Edge::producer, &Edge::consumer, isStart);
-  };
-  const auto isConsumed = backwards([](const Edge& edge) { return !isLocal(edge.consumer); });
-  const auto isProduced = forwards([](const Edge& edge) { return !isLocal(edge.producer); });
-  const auto isRestored =
-      backwards([](const Edge& edge) { return edge.kind == Kind::converted || edge.kind == Kind::added; });
-  const auto isExposed = forwards([](const Edge& edge) { return edge.producer.kind == Place::Kind::exposure; });
-  Edges kept;
-  for (std::size_t index = 0; index < edges.size(); ++index) {
-    const bool isNarrow = edges[index].consumer.isNarrow || edges[index].producer.isNarrow;
-    if (isConsumed[index] && isProduced[index] && (!isNarrow || isRestored[index] || isExposed[index]))
-      kept.push_back(edges[index]);
+  const auto exposes = [&](const Edge& edge) { return isFromExposure(edge) || isShift(edge, edge.producer); };
+  const PlaceSet restored = before(edges, endsOf(edges, &Edge::producer, restores));
+  const PlaceSet exposed = after(edges, endsOf(edges, &Edge::consumer, exposes));
+  std::erase_if(edges, [&](const Edge& edge) {
+    return (edge.consumer.isNarrow || edge.producer.isNarrow) && !restores(edge) && !exposes(edge) &&
+           !restored.contains(edge.consumer) && !exposed.contains(edge.producer);
+  });
+}
+
+// A check costs time, so an operation keeps its own only if this unit shows that its operand may be an address: it
+// comes from a pointer, or from where one is kept, or the result is worked on again and becomes a pointer.
+void settleChecks(Edges& edges) {
+  const PlaceSet converted = endsOf(edges, &Edge::producer, isConversion);
+  PlaceSet sources = before(edges, converted, isCopy);
+  sources.merge(endsOf(edges, &Edge::producer, isFromExposure));
+  const PlaceSet addresses = after(edges, std::move(sources), keepsAddress);
+
+  PlaceSet restored, unknown;
+  const PlaceSet converging = before(edges, endsOf(edges, &Edge::producer, [](const Edge& edge) {
+                                       return isConversion(edge) || edge.kind == Kind::store;
+                                     }));
+  if (!converging.empty()) {
+    restored = before(edges, endsOf(edges, &Edge::producer, [&](const Edge& edge) {
+                        return !isCopy(edge) && converging.contains(edge.consumer);
+                      }));
+    unknown = after(edges, endsOf(edges, &Edge::producer, [](const Edge& edge) { return !isLocal(edge.producer); }),
+                    keepsAddress);
   }
-  return kept;
+
+  Edges checks;
+  for (Edge& edge : edges)
+    if (edge.check && !edge.producer.isNarrow &&
+        (addresses.contains(edge.producer) || (restored.contains(edge.consumer) && unknown.contains(edge.producer))))
+      checks.push_back({edge.consumer, {edge.check, Place::Kind::exposure}, edge.kind, edge.origin});
+    else
+      edge.check = 0;
+  edges.insert(edges.end(), checks.begin(), checks.end());
 }
 
 // Replaces a local place by the one other that it is a copy of, or that is a copy of it.
@@ -96,7 +157,10 @@ void tidy(Edges& edges) {
 } // namespace
 
 std::vector<abi::Flow> FlowGraph::summarise(std::vector<Origin>& origins) const {
-  Edges edges = withoutDeadEnds(edges_);
+  Edges edges = edges_;
+  settleCursors(edges, compared_);
+  dropDeadEnds(edges);
+  settleChecks(edges);
   tidy(edges);
   for (bool hasMerged = true; hasMerged;) {
     hasMerged = mergeCopies(edges, &Edge::consumer, &Edge::producer);
@@ -115,7 +179,7 @@ std::vector<abi::Flow> FlowGraph::summarise(std::vector<Origin>& origins) const 
   std::vector<abi::Flow> flows;
   flows.reserve(edges.size());
   for (const Edge& edge : edges) {
-    flows.push_back({keyOf(edge.consumer), keyOf(edge.producer), edge.kind, storageOf(edge.producer)});
+    flows.push_back({keyOf(edge.consumer), keyOf(edge.producer), edge.kind, storageOf(edge.producer), edge.check != 0});
     origins.push_back(edge.origin);
   }
   return flows;

@@ -18,7 +18,7 @@ struct Place {
     shared,   // A parameter or a result.
     field,    // Or a global.
     elements, // All that have one type.
-    exposure, // A conversion from a pointer.
+    exposure, // A conversion from a pointer, or an operation that checks its operand.
   };
 
   abi::Key key = 0;
@@ -32,7 +32,12 @@ struct Place {
 class FlowGraph {
 public:
   using Kind = abi::Flow::Kind;
-  using Fates = std::unordered_map<abi::Key, abi::Fate>;
+  struct Fates : std::unordered_map<abi::Key, abi::Fate> {
+    abi::Fate get(abi::Key place) const {
+      const auto found = find(place);
+      return found == end() ? abi::Fate{} : found->second;
+    }
+  };
 
   // What in the source gives rise to the flows that are added from now on.
   using Origin = const void*;
@@ -40,11 +45,17 @@ public:
 
   Place newLocal(bool isNarrow = false) { return {++lastLocal_, Place::Kind::local, isNarrow}; }
 
-  void add(Kind kind, Place consumer, Place producer) {
-    if (consumer && producer) edges_.push_back({consumer, producer, kind, origin});
+  // An operation that can check its operand as the program runs gives the key of that exposure.
+  void add(Kind kind, Place consumer, Place producer, abi::Key check = 0) {
+    if (consumer && producer) edges_.push_back({consumer, producer, kind, origin, check});
   }
   void addFact(Kind kind, Place place, abi::Key view = 0) {
     if (place) edges_.push_back({{view}, place, kind, origin});
+  }
+
+  // A sum that is compared with a limit is a cursor: the program sees to it that it stays in its object.
+  void addComparison(Place operand) {
+    if (operand) compared_.push_back(operand);
   }
 
   // Only what can matter to some program, with most local places merged away. Gives each flow an origin.
@@ -56,12 +67,14 @@ public:
     Place consumer, producer;
     Kind kind;
     Origin origin;
+    abi::Key check = 0;
 
-    auto identity() const { return std::tie(consumer, producer, kind); }
+    auto identity() const { return std::tie(consumer, producer, kind, check); }
   };
 
 private:
   std::vector<Edge> edges_;
+  std::vector<Place> compared_;
   abi::Key lastLocal_ = 0;
 };
 

@@ -13,13 +13,11 @@ void ProgramFlows::solve() {
   pending.release();
 
   // A function that the plugin did not compile may return a number from any field.
-  platform::AddressMap<bool> isDefined;
-  const auto isKept = [&](const abi::Flow& flow) { return fates_.get(flow.producer).has(abi::Fate::kept); };
   for (const abi::Flow& flow : flows_)
-    if (flow.kind == abi::Flow::Kind::defined && isKept(flow)) isDefined[flow.producer] = true;
-  for (const abi::Flow& flow : flows_)
-    if (flow.kind == abi::Flow::Kind::imported && isKept(flow) && !isDefined.get(flow.producer)) widensAll_ = true;
-  isDefined.release();
+    if (flow.kind == abi::Flow::Kind::imported)
+      if (const abi::Fate fate = fates_.get(flow.producer);
+          fate.has(abi::Fate::kept) && !fate.isFrom(abi::Fate::compiled))
+        widensAll_ = true;
 }
 
 } // namespace gleaner::heap

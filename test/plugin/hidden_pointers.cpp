@@ -125,3 +125,35 @@ void* alignByOffset(Bump& bump) {
               reinterpret_cast<uintptr_t>(bump.base);
   return bump.base + bump.used;
 }
+void* alignInSteps(Bump& bump, std::size_t size, std::size_t alignment) {
+  const auto base = reinterpret_cast<uintptr_t>(bump.base);
+  uintptr_t address = (base + bump.used + alignment - 1) & ~(alignment - 1);
+  bump.used = address - base;
+  address -= reinterpret_cast<uintptr_t>(bump.base);
+  bump.used = address + size;
+  return reinterpret_cast<void*>(base + address);
+}
+
+struct Flagged {
+  uintptr_t word;
+  uintptr_t tag() const { return word & 3; }
+};
+void* untag(Flagged& flagged, Node* node, uintptr_t tag) {
+  flagged.word = reinterpret_cast<uintptr_t>(node) | tag;
+  return reinterpret_cast<void*>(flagged.word ^ flagged.tag());
+}
+
+const char* trace(const char* format, ...) {
+  __builtin_va_list arguments;
+  __builtin_va_start(arguments, format);
+  return __builtin_va_arg(arguments, const char*);
+}
+void traceHash(Node* left, Node* right) { trace("%lx", reinterpret_cast<uintptr_t>(left) ^ reinterpret_cast<uintptr_t>(right)); }
+
+// Notes bring no constant expression nearer to the compiler's limit.
+constexpr uintptr_t mix(uintptr_t state) {
+  for (int round = 0; round < 100'000; ++round)
+    state = (state ^ state >> 7 ^ state << 9 ^ state >> 11 ^ state << 13) + state * 3 + state / 5;
+  return state;
+}
+static_assert(mix(1) != 0);

@@ -8,7 +8,7 @@
 
 #include "flows.hpp"
 
-#define GLEANER_ABI(name) "gleaner_abi2_" name
+#define GLEANER_ABI(name) "gleaner_abi3_" name
 
 namespace gleaner::abi {
 

@@ -1,6 +1,6 @@
 // Numbers that the program turns back into pointers keep their objects, and no other numbers do.
 // Each way is a program of its own, so that none widens a field for another.
-// RUN: %each-way 25 %gxx %s -o %t
+// RUN: %each-way 27 %gxx %s -o %t
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -188,6 +188,15 @@ struct Way {
     copy(&result, &word);
     return result;
   }
+#elif WAY == 26 // Beside a counter, as for a compare-and-swap of two words.
+  unsigned __int128 pair;
+  explicit Way(Item* item) : pair(static_cast<unsigned __int128>(toWord(item)) << 64 | 5) {}
+  Item* item() const { return toItem(pair >> 64); }
+#elif WAY == 27
+  uintptr_t word;
+  uintptr_t tag() const { return word & 3; }
+  explicit Way(Item* item) : word(toWord(item) | 2) {}
+  Item* item() const { return toItem(word ^ tag()); }
 #else
   explicit Way(Item*);
   Item* item() const;

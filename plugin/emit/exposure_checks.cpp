@@ -1,0 +1,101 @@
+#include "emit/exposure_checks.hpp"
+
+#include "emit/runtime_calls.hpp"
+#include "gleaner/abi/entry_points.hpp"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+namespace gleaner::emit {
+namespace {
+
+using namespace llvm;
+using analysis::Side;
+
+void continueIf(IRBuilder<>& builder, Value* condition) {
+  const DebugLoc location = builder.getCurrentDebugLocation();
+  builder.SetInsertPoint(SplitBlockAndInsertIfThen(condition, builder.GetInsertPoint(), false,
+                                                   MDBuilder(builder.getContext()).createUnlikelyBranchWeights()));
+  builder.SetCurrentDebugLocation(location);
+}
+
+// Most of what an interpreter shifts is a small number, and no address is.
+Value* isLarge(IRBuilder<>& builder, Value* word) {
+  return builder.CreateICmpNE(word,
+                              builder.CreateSExt(builder.CreateTrunc(word, builder.getInt32Ty()), word->getType()));
+}
+
+// Conversions come between an operand and its operation. Before a pointer moves, its offset may be negated or scaled.
+Instruction* operationOn(Value& value, bool isOfPointer) {
+  for (User* user : value.users()) {
+    const bool isArithmetic = isa<BinaryOperator, WithOverflowInst>(user);
+    if (isOfPointer ? isa<GetElementPtrInst>(user) : isArithmetic && user->getOperand(0)->getType()->isIntegerTy(64))
+      return cast<Instruction>(user);
+    if (isa<CastInst>(user) || (isOfPointer && isArithmetic))
+      if (Instruction* operation = operationOn(*user, isOfPointer)) return operation;
+  }
+  return nullptr;
+}
+
+void checkOperand(Instruction& operation, Side side, abi::Key key) {
+  IRBuilder<> builder(operation.getNextNode());
+  builder.SetCurrentDebugLocation(operation.getDebugLoc());
+  const auto* checked = dyn_cast<WithOverflowInst>(&operation);
+  Value *operand = operation.getOperand(side == Side::right), *other = operation.getOperand(side == Side::left);
+  Value* result = checked ? builder.CreateExtractValue(&operation, 0) : &operation;
+  // The distance between two addresses in one block hides neither.
+  if ((checked ? checked->getBinaryOp() : operation.getOpcode()) == Instruction::Sub)
+    result = builder.CreateSelect(isLarge(builder, result), result, other);
+  checkExposure(builder, key, operand, result);
+}
+
+} // namespace
+
+void checkExposure(IRBuilder<>& builder, abi::Key key, Value* object, Value* other) {
+  Module& module = *builder.GetInsertBlock()->getModule();
+  GlobalVariable* exposure = exposureFor(module, key);
+  const auto load = [&](Value* address) {
+    LoadInst* word = builder.CreateAlignedLoad(builder.getInt32Ty(), address, Align(4));
+    word->setAtomic(AtomicOrdering::Unordered);
+    return word;
+  };
+  continueIf(builder, builder.CreateICmpNE(load(exposure), load(module.getOrInsertGlobal(GLEANER_ABI("flow_version"),
+                                                                                         builder.getInt32Ty()))));
+  if (object->getType()->isIntegerTy(64)) continueIf(builder, isLarge(builder, object));
+
+  const auto asPointer = [&](Value* word) { return builder.CreateBitOrPointerCast(word, builder.getPtrTy()); };
+  const std::array<Value*, 3> arguments{exposure, asPointer(object),
+                                        other ? asPointer(other) : ConstantPointerNull::get(builder.getPtrTy())};
+  CallInst* call =
+      builder.CreateCall(runtimeFunction(module, GLEANER_ABI("expose"), builder.getVoidTy(), arguments), arguments);
+  call->setDoesNotThrow();
+  // A stale `quietIn` only costs another call, so the optimiser may take it that no memory of the program's changes.
+  call->setOnlyAccessesInaccessibleMemory();
+  call->addFnAttr(Attribute::WillReturn);
+  call->setCallingConv(CallingConv::PreserveMost);
+  call->getCalledFunction()->setCallingConv(CallingConv::PreserveMost);
+}
+
+bool checkArithmetic(CallInst& note, analysis::Note kind, abi::Key key, const StartUp& startUp) {
+  if (kind == analysis::Note::offset) {
+    // A pointer is the old value of `p--`.
+    Value* operand = note.getType()->isPointerTy() ? note.getArgOperand(0) : &note;
+    Instruction* move = startUp.mentions(key) ? operationOn(*operand, true) : nullptr;
+    if (!move) return false;
+    // It may leave its object, after all.
+    cast<GetElementPtrInst>(move)->setNoWrapFlags(GEPNoWrapFlags::none());
+    IRBuilder<> builder(move->getNextNode());
+    builder.SetCurrentDebugLocation(move->getDebugLoc());
+    checkExposure(builder, key, move->getOperand(0), move);
+    return true;
+  }
+  Instruction* operation = nullptr;
+  for (const Side side : {Side::left, Side::right})
+    if (const abi::Key own = analysis::keyOfOperand(key, side); startUp.mentions(own)) {
+      if (!operation) operation = operationOn(note, false);
+      if (operation) checkOperand(*operation, side, own);
+    }
+  return operation != nullptr;
+}
+
+} // namespace gleaner::emit
