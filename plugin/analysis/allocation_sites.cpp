@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/attributes.hpp"
 #include "analysis/library_rules.hpp"
 #include "analysis/statements.hpp"
 #include "clang/AST/ASTContext.h"
@@ -24,11 +25,13 @@ model::Request requestOf(const FunctionDecl& operatorNew) {
 
 Site newExpression(const ASTContext& context, CXXNewExpr& expression) {
   FunctionDecl* operatorNew = expression.getOperatorNew();
-  if (expression.isInstantiationDependent() || !operatorNew || !operatorNew->isReplaceableGlobalAllocationFunction())
-    return {};
+  if (expression.isInstantiationDependent() || !operatorNew) return {};
+  const bool isBoehms = isBoehmNew(context, expression);
+  if (!isBoehms && !operatorNew->isReplaceableGlobalAllocationFunction()) return {};
   const QualType element = context.getBaseElementType(expression.getAllocatedType());
   model::Request request = requestOf(*operatorNew);
   request.isArray = expression.isArray();
+  request.malloc = request.boehm = request.boehmNew = isBoehms;
   // The Itanium ABI's rule for the count in front of an array.
   if (request.isArray && (expression.doesUsualArrayDeleteWantSize() || element.isDestructedType()))
     request.cookie = std::max<std::uint64_t>(
@@ -81,7 +84,9 @@ Site mallocCall(const ASTContext& context, CastExpr& conversion) {
   if (conversion.getCastKind() != CK_BitCast || !conversion.getType()->isPointerType()) return {};
   auto* call = dyn_cast<CallExpr>(conversion.getSubExpr()->IgnoreParens());
   const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
-  if (!callee || !callee->isExternC() || !hasName(*callee, {"malloc", "calloc", "realloc"})) return {};
+  if (!callee || !callee->isExternC()) return {};
+  const bool isBoehms = attributeOf(*callee, Attribute::boehm) != nullptr;
+  if (!isBoehms && !hasName(*callee, {"malloc", "calloc", "realloc"})) return {};
   const QualType element = conversion.getType()->getPointeeType();
   if (element->isIncompleteType() || element->isFunctionType() || element->isVariablyModifiedType()) return {};
 
@@ -97,10 +102,20 @@ Site mallocCall(const ASTContext& context, CastExpr& conversion) {
     }
   const bool isArray = factors.size() > 1 || reallocates;
   if (sizes != 1 || (isArray && mayHaveTail(element))) return {};
-  return AllocationSite{call, nullptr, element, {.isArray = isArray, .malloc = true}};
+  return AllocationSite{call, nullptr, element, {.isArray = isArray, .malloc = true, .boehm = isBoehms}};
 }
 
 } // namespace
+
+bool isBoehmNew(const ASTContext& context, const CXXNewExpr& expression) {
+  const auto isZero = [&](const Expr* argument) {
+    Expr::EvalResult result;
+    return !argument->isValueDependent() && argument->EvaluateAsRValue(result, context) && !result.HasSideEffects &&
+           (result.Val.isInt() ? result.Val.getInt() == 0 : result.Val.isLValue() && result.Val.isNullPointer());
+  };
+  return attributeOf(*expression.getOperatorNew(), Attribute::boehm) &&
+         llvm::all_of(expression.placement_arguments(), isZero);
+}
 
 Site allocationAt(Stmt& statement, const ValueDecl& definition) {
   const ASTContext& context = definition.getASTContext();

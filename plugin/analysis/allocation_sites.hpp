@@ -6,7 +6,7 @@
 
 #include "model/layout.hpp"
 #include "clang/AST/Decl.h"
-#include "clang/AST/Expr.h"
+#include "clang/AST/ExprCXX.h"
 
 namespace gleaner::analysis {
 
@@ -19,5 +19,8 @@ struct AllocationSite {
 
 // `statement` is part of `definition`. For the malloc family it is the cast of the call's result.
 std::optional<AllocationSite> allocationAt(clang::Stmt& statement, const clang::ValueDecl& definition);
+
+// Whether this is `new (GC) T`, or a `new` of a class derived from Boehm's `gc`. It must have an operator.
+bool isBoehmNew(const clang::ASTContext& context, const clang::CXXNewExpr& expression);
 
 } // namespace gleaner::analysis

@@ -21,7 +21,7 @@ constexpr const char* recordsAndFields = "classes, structs, unions and their dat
 bool isRecordOrField(const Decl* decl) { return isa<RecordDecl, FieldDecl>(decl); }
 
 // In the order of Attribute.
-constexpr std::array<Definition, 5> definitions{{
+constexpr std::array<Definition, 6> definitions{{
     {"gc::no_collect", "gc_no_collect", [](const Decl* decl) { return isa<RecordDecl>(decl); },
      "classes, structs and unions"},
     {"gc::finalize", "gc_finalize", [](const Decl* decl) { return isa<CXXRecordDecl>(decl); },
@@ -30,6 +30,8 @@ constexpr std::array<Definition, 5> definitions{{
     {"gc::untraced", "gc_untraced", isRecordOrField, recordsAndFields},
     {"gc::trace", "gc_trace", [](const Decl* decl) { return isa<CXXMethodDecl>(decl); },
      "member functions; in C, call gleaner_add_root_source"},
+    // Only for the headers of Boehm's interface.
+    {"gc::boehm", "gc_boehm", [](const Decl* decl) { return isa<FunctionDecl>(decl); }, "functions"},
 }};
 
 constexpr const Definition& definitionOf(Attribute attribute) { return definitions[static_cast<int>(attribute)]; }
@@ -73,6 +75,7 @@ const Registration<Attribute::finalize> finalize;
 const Registration<Attribute::conservative> conservative;
 const Registration<Attribute::untraced> untraced;
 const Registration<Attribute::trace> trace;
+const Registration<Attribute::boehm> boehm;
 
 } // namespace
 

@@ -8,7 +8,7 @@
 
 namespace gleaner::analysis {
 
-enum class Attribute : std::uint8_t { noCollect, finalize, conservative, untraced, trace };
+enum class Attribute : std::uint8_t { noCollect, finalize, conservative, untraced, trace, boehm };
 
 // The attribute on this very entity, or null.
 const clang::Attr* attributeOf(const clang::Decl& decl, Attribute attribute);

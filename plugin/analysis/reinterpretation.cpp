@@ -1,5 +1,6 @@
 #include "analysis/reinterpretation.hpp"
 
+#include "analysis/allocation_sites.hpp"
 #include "analysis/library_rules.hpp"
 #include "analysis/statements.hpp"
 #include "clang/AST/ExprCXX.h"
@@ -209,7 +210,7 @@ void Reinterpretation::visit(const Stmt& statement, bool isInLibrary) {
     const FunctionDecl& operatorNew = *creation->getOperatorNew();
     if (operatorNew.isReservedGlobalPlacementOperator())
       view(creation->getAllocatedType(), creation->getPlacementArg(0));
-    else if (!operatorNew.isReplaceableGlobalAllocationFunction())
+    else if (!operatorNew.isReplaceableGlobalAllocationFunction() && !isBoehmNew(context_, *creation))
       graph_.addFact(Kind::viewed, places_.result(places_.direct(operatorNew), context_.VoidPtrTy),
                      abi::Fate::manyViews);
   }

@@ -16,8 +16,9 @@ std::optional<Allocator> Allocator::recognise(const llvm::Function& function) {
     if (!descriptor) return {};
     result.arrayOperator = descriptor->has(abi::Flag::arrayOperator);
     result.malloc = descriptor->has(abi::Flag::malloc);
+    result.boehm = descriptor->has(abi::Flag::boehm);
     result.nothrow = result.malloc || descriptor->has(abi::Flag::nothrow);
-    result.aligned = function.arg_size() > 1 && function.getArg(1)->getType()->isIntegerTy();
+    result.aligned = !result.boehm && function.arg_size() > 1 && function.getArg(1)->getType()->isIntegerTy();
     return result;
   }
 

@@ -10,7 +10,7 @@ namespace gleaner::emit {
 // A typed allocator, or a global operator new that the AST left alone: raw calls and coroutine frames.
 struct Allocator {
   llvm::StringRef descriptor; // Empty if the type is unknown.
-  bool arrayOperator, aligned, nothrow, malloc;
+  bool arrayOperator, aligned, nothrow, malloc, boehm;
 
   static std::optional<Allocator> recognise(const llvm::Function& function);
 };

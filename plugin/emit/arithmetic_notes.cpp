@@ -38,7 +38,7 @@ ArithmeticNotes::Origin ArithmeticNotes::originOf(const Expr* pointer) const {
   const auto* call = dyn_cast<CallExpr>(pointer);
   if (!call) return isa<DeclRefExpr, MemberExpr>(pointer) ? origins_.lookup(variableOf(pointer)) : Origin::unknown;
   const FunctionDecl* function = call->getDirectCallee();
-  if (function && analysis::hasName(*function, {"malloc", "calloc", "realloc", "aligned_alloc"}))
+  if (function && analysis::hasName(*function, {"malloc", "calloc", "realloc", "aligned_alloc", "GC_malloc"}))
     return Origin::allocation;
   const bool givesBuffer = function && analysis::hasName(*function, {"data", "get", "release", "allocate"});
   return givesBuffer || call->getType()->isVoidPointerType() ? Origin::call : Origin::unknown;

@@ -29,13 +29,15 @@ bool expand(CallBase& call, const Allocator& allocator) {
       allocator.descriptor.empty() ? untypedDescriptor(call, allocator) : allocator.descriptor.str();
   const Function& caller = *call.getFunction();
   const bool wantsSpeed = !caller.hasOptNone() && !caller.hasMinSize();
-  if (wantsSpeed && !allocator.aligned && !allocator.nothrow && tryInlineBump(call, descriptor)) return true;
+  const bool mayInline = !allocator.aligned && (!allocator.nothrow || allocator.boehm);
+  if (wantsSpeed && mayInline && tryInlineBump(call, descriptor)) return true;
 
   Value* site = siteFor(*call.getModule(), descriptor);
   if (allocator.aligned)
     callRuntimeInstead(call, GLEANER_ABI("allocate_aligned"), {site, call.getArgOperand(0), call.getArgOperand(1)});
   else
-    callRuntimeInstead(call, GLEANER_ABI("allocate"), {site, call.getArgOperand(0)});
+    callRuntimeInstead(call, allocator.boehm ? GLEANER_ABI("boehm_allocate") : GLEANER_ABI("allocate"),
+                       {site, call.getArgOperand(0)});
   return false;
 }
 

@@ -113,6 +113,13 @@ bool tryInlineBump(CallBase& call, StringRef descriptorText) {
   GlobalVariable* site = siteFor(*call.getModule(), descriptorText);
   PHINode* object = isolate(call);
   emitBump(call, *object, *site, cellSize);
+  if (descriptor->has(abi::Flag::boehm)) { // Its refill may give null, and so does its own zeroing.
+    IRBuilder<>(object->getIncomingBlock(1)->getTerminator())
+        .CreateMemSet(object->getIncomingValue(1), ConstantInt::get(Type::getInt8Ty(call.getContext()), 0), cellSize,
+                      Align(abi::granule));
+    callRuntimeInstead(call, GLEANER_ABI("boehm_refill"), {site, call.getArgOperand(0)});
+    return true;
+  }
   emitZeroing(*object, *descriptor);
   emitSlackZeroing(*object, *descriptor, cellSize);
 

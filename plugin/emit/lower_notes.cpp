@@ -107,7 +107,7 @@ private:
   void typeBlock(CallBase* call, StringRef descriptor) {
     Function* original = call ? call->getCalledFunction() : nullptr;
     if (!original || !original->isDeclaration()) return;
-    if (original->getName() == "malloc") {
+    if (original->getName() == "malloc" || original->getName() == "GC_malloc") {
       call->setCalledFunction(module_.getOrInsertFunction((typedAllocatorPrefix + "1 " + descriptor).str(),
                                                           original->getFunctionType(), original->getAttributes()));
     } else if (original->getName() == "calloc" || original->getName() == "realloc") {

@@ -17,7 +17,7 @@ using namespace llvm;
 
 // Tells LLVM what it knows of operator new by name: the call may go if its result is unused or only deleted.
 void makeRemovable(Function& function, const Allocator& allocator) {
-  const AllocFnKind kind = AllocFnKind::Alloc | AllocFnKind::Uninitialized;
+  const AllocFnKind kind = AllocFnKind::Alloc | (allocator.boehm ? AllocFnKind::Zeroed : AllocFnKind::Uninitialized);
   function.addFnAttr(Attribute::get(function.getContext(), Attribute::AllocKind, static_cast<std::uint64_t>(kind)));
   const std::string operatorName =
       std::string(allocator.arrayOperator ? "_Znam" : "_Znwm") + (allocator.aligned ? "St11align_val_t" : "");

@@ -40,7 +40,8 @@ model::Layout Retargeter::retarget(Stmt*& slot, const analysis::AllocationSite& 
 FunctionDecl* Retargeter::makeTypedAllocator(const FunctionDecl& original, StringRef symbol) {
   FunctionDecl* copy = declareFunction(context_, original.getDeclName(), original.getType(), symbol);
   for (const Attr* attribute : original.attrs())
-    if (isa<AllocSizeAttr, AllocAlignAttr, ReturnsNonNullAttr>(attribute)) copy->addAttr(attribute->clone(context_));
+    if (isa<AllocSizeAttr, AllocAlignAttr, ReturnsNonNullAttr, SwiftAttrAttr>(attribute))
+      copy->addAttr(attribute->clone(context_));
 
   // A precompiled header's reader would merge the copies and give one type another's descriptor. It tells functions
   // apart by their enable_if conditions, so each gets a different one that is always true.

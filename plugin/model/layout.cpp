@@ -142,6 +142,8 @@ std::string writeDescriptor(const Layout& element, const Request& request, std::
   if (request.arrayOperator) text += static_cast<char>(abi::Flag::arrayOperator);
   if (request.nothrow) text += static_cast<char>(abi::Flag::nothrow);
   if (request.malloc) text += static_cast<char>(abi::Flag::malloc);
+  if (request.boehm) text += static_cast<char>(abi::Flag::boehm);
+  if (request.boehmNew) text += static_cast<char>(abi::Flag::boehmNew);
   if (text.empty()) text = "-";
   // A structure of nothing but zero-length arrays has size 0.
   text += ' ' + std::to_string(std::max<std::uint64_t>(element.size(), 1)) + ' ' + std::to_string(request.cookie) + ' ';

@@ -64,6 +64,7 @@ struct Request {
   bool arrayOperator = false;
   bool nothrow = false;
   bool malloc = false;
+  bool boehm = false, boehmNew = false;
   std::uint64_t cookie = 0;
 };
 

@@ -2,8 +2,10 @@
 #include <bit>
 #include <cerrno>
 #include <cstring>
+#include <new>
 
 #include "boehm/layer.hpp"
+#include "gleaner/abi/malloc_family.hpp"
 
 using namespace gleaner;
 namespace support = api::boehm;
@@ -37,6 +39,13 @@ char* copyText(const char* text, size_t length) {
   else
     errno = ENOMEM;
   return copy;
+}
+
+template <class Attempt> void* allocateAt(const abi::Site& site, size_t size, Attempt attempt) {
+  void* block = tryHard(size, attempt);
+  if (!block && abi::Descriptor::parse(site.descriptor()).value_or(abi::Descriptor()).has(abi::Flag::boehmNew))
+    throw std::bad_alloc();
+  return block;
 }
 
 } // namespace
@@ -103,3 +112,14 @@ size_t GC_size(const void* block) { return support::blockAt(block).value_or(supp
 int GC_is_heap_ptr(const void* address) { return support::blockAt(address).has_value(); }
 
 void GC_abort_on_oom() { fatal("out of memory"); }
+
+[[gnu::visibility("default")]] void* abi::allocateForBoehm(Site* site, size_t size) {
+  return allocateAt(*site, size, [&] { return typedCalloc(site, 1, size); });
+}
+
+[[gnu::visibility("default")]] void* abi::refillForBoehm(Site* site, size_t size) {
+  return allocateAt(*site, size, [&] {
+    void* block = refill(site);
+    return block ? std::memset(block, 0, GC_size(block)) : nullptr;
+  });
+}

@@ -4,7 +4,7 @@
 // needs no relocation, and as something that a person can read in a binary:
 //
 //     descriptor := flags ' ' size ' ' cookie ' ' steps ' ' type-name (';' offset ':' field)*
-//     flags      := '-' | ('e' | 'v' | 'n' | 'm')+             see Flag
+//     flags      := '-' | ('e' | 'v' | 'n' | 'm' | 'b' | 'B')+   see Flag
 //     steps      := '[' (step (' ' step)*)? ']'
 //     step       := 'p' offset ('x' count '+' stride)?         pointers
 //                 | 'u' offset ('x' count '+' stride)?         words that may be pointers, as in a union
@@ -33,6 +33,8 @@ enum class Flag : char {
   arrayOperator = 'v', // The program asked for operator new[].
   nothrow = 'n',       // Failure gives null.
   malloc = 'm',        // It asked for malloc, so failure gives null and sets errno.
+  boehm = 'b',         // It asked Boehm's interface, so the block is all zeroes. Comes with `malloc`.
+  boehmNew = 'B',      // With `boehm`: it asked that interface's operator new, so failure throws after all.
 };
 
 enum class StepKind : char {

@@ -48,4 +48,8 @@ ssize_t collectedGetdelim(char** line, std::size_t* room, int delimiter, std::FI
 void* typedCalloc(Site* site, std::size_t count, std::size_t size) asm(GLEANER_ABI("calloc"));
 void* typedRealloc(Site* site, void* block, std::size_t size) asm(GLEANER_ABI("realloc"));
 
+// `allocate` and `refill` for a site with Flag::boehm. These are in libgc.so, and zero the whole cell.
+void* allocateForBoehm(Site* site, std::size_t size) asm(GLEANER_ABI("boehm_allocate"));
+void* refillForBoehm(Site* site, std::size_t size) asm(GLEANER_ABI("boehm_refill"));
+
 } // namespace gleaner::abi
