@@ -16,9 +16,6 @@ const BinaryOperator* asOperator(const Expr* expression, std::initializer_list<B
   return operation && llvm::is_contained(kinds, operation->getOpcode()) ? operation : nullptr;
 }
 
-// Tags go in an address's low bits and its top 17.
-bool touchesOnlyTags(std::int64_t constant) { return (constant & 0x0000'7fff'ffff'fff0) == 0; }
-
 bool isSameValue(const ASTContext& context, const Expr& first, const Expr& second) {
   llvm::FoldingSetNodeID one, other;
   first.Profile(one, context, true);
@@ -47,12 +44,12 @@ void ValueFlows::flowOfMask(Place to, const Operand& left, const Operand& right)
     return difference && constantOf(difference->getRHS()) == 1;
   };
   if (const std::optional<std::uint64_t> mask = right.constant) {
-    if (*mask > UINT32_MAX) return flow(to, left.value);
+    if (*mask > UINT32_MAX) return flow(Kind::copy, to, left.value, touchesOnlyTags(~*right.constant) ? 0 : left.check);
     if (*mask > UINT16_MAX || asOperator(left.value, {BO_Shl, BO_Shr})) flow(Kind::narrowing, to, left);
   } else if (isOneLess(left) || isOneLess(right)) {
     flow(Kind::mask, to, isOneLess(left) ? right : left);
   } else {
-    flow(to, left.value);
+    flow(Kind::copy, to, left);
     flow(to, right.value);
   }
 }
@@ -112,9 +109,14 @@ void ValueFlows::flowOfOperator(Place to, const BinaryOperator& operation) {
   const Expr *first = operation.getLHS(), *second = operation.getRHS();
   if (operation.getType()->isPointerType()) return flow(to, first->getType()->isPointerType() ? first : second);
   if (kind == BO_Sub && second->getType()->isPointerType()) return flowOfExposure(Kind::difference, to, second);
-  if (!to || !operation.getType()->isIntegralOrEnumerationType() || operation.isComparisonOp() ||
-      operation.isLogicalOp())
+  if (!to || operation.isComparisonOp() || operation.isLogicalOp()) return;
+  if (!operation.getType()->isIntegralOrEnumerationType()) {
+    // Two numbers that vary are no address and its scale.
+    if (operation.getType()->isVectorType() || isa<FloatingLiteral, IntegerLiteral>(withoutConversions(second)))
+      flow(to, first);
+    if (operation.getType()->isVectorType()) flow(to, second);
     return;
+  }
   Operand left{first, checkOf(second, Side::left), constantOf(first)};
   Operand right{second, checkOf(second, Side::right), constantOf(second)};
   if (left.constant && llvm::is_contained({BO_And, BO_Or, BO_Xor, BO_Add, BO_Mul}, kind)) std::swap(left, right);
@@ -126,7 +128,8 @@ void ValueFlows::flowOfOperator(Place to, const BinaryOperator& operation) {
   case BO_And:
     return flowOfMask(to, left, right);
   case BO_Or:
-    return flowOfBoth(right.constant ? Kind::copy : Kind::sum);
+    if (right.constant) return flow(Kind::copy, to, left.value, touchesOnlyTags(*right.constant) ? 0 : left.check);
+    return flowOfBoth(Kind::sum);
   case BO_Add:
     return right.constant ? flowOfBias(to, left, *right.constant) : flowOfBoth(Kind::addition);
   case BO_Sub:
@@ -134,6 +137,8 @@ void ValueFlows::flowOfOperator(Place to, const BinaryOperator& operation) {
   case BO_Xor:
     if (touchesOnlyTags(right.constant.value_or(-1)) || (!right.constant && isLowTag(right.value)))
       return flow(to, left.value);
+    // Such a key is no tag, whatever a check sees.
+    if (right.constant) flow(Kind::exclusiveOr, to, left.value);
     return flowOfBoth(Kind::exclusiveOr);
   case BO_Rem:
     return flow(Kind::mask, right.constant > UINT32_MAX ? to : Place(), left);

@@ -89,6 +89,19 @@ void CallFlows::visitCast(const CastExpr& conversion) {
   if (from && to && conversion.getCastKind() == CK_NoOp && from->getTypeClass() == to->getTypeClass()) return;
   if (from) castFrom(*from);
   if (to) castTo(*to);
+  // A variable that holds a function may be read or written as another type.
+  for (const QualType type : {conversion.getSubExpr()->getType(), conversion.getType()})
+    if (conversion.getCastKind() == CK_BitCast && type->isPointerType() &&
+        type->getPointeeType()->isFunctionPointerType() && isa<ExplicitCastExpr>(conversion))
+      castBothWays(*functionBehind(type->getPointeeType()));
+}
+
+// A union casts between its members.
+void CallFlows::visitMember(const ValueDecl& member) {
+  const auto* field = dyn_cast<FieldDecl>(&member);
+  if (!field || !field->getType()->isFunctionPointerType() || !field->getParent()->isUnion() || isInLibrary(member))
+    return;
+  castBothWays(*functionBehind(field->getType()));
 }
 
 void CallFlows::visitArguments(Callee callee, const FunctionProtoType* type, ArrayRef<const Expr*> arguments) {
@@ -203,6 +216,12 @@ void CallFlows::visit(const Stmt& statement, const ValueDecl& definition) {
   } else if (const auto* argument = dyn_cast<VAArgExpr>(&statement)) {
     spent_.insert(withoutConversions(argument->getSubExpr()));
     if (isObjectPointer(argument->getType())) graph_.addFact(Kind::punned, values_.argumentsIn(argument->getSubExpr()));
+  } else if (const auto* member = dyn_cast<MemberExpr>(&statement)) {
+    visitMember(*member->getMemberDecl());
+  } else if (const auto* raise = dyn_cast<CXXThrowExpr>(&statement); raise && raise->getSubExpr()) {
+    values_.flow(places_.thrown(raise->getSubExpr()->getType()), raise->getSubExpr());
+  } else if (const auto* handler = dyn_cast<CXXCatchStmt>(&statement); handler && handler->getExceptionDecl()) {
+    graph_.add(Kind::copy, places_.of(*handler->getExceptionDecl()), places_.thrown(handler->getCaughtType()));
   } else if (const auto* assembly = dyn_cast<GCCAsmStmt>(&statement)) {
     visitAssembly(*assembly);
   }

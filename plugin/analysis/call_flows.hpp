@@ -30,12 +30,17 @@ private:
   void visitImportedCall(const clang::CallExpr& call, Callee callee, llvm::ArrayRef<const clang::Expr*> arguments);
   void visitVariadicMacro(const clang::CallExpr& call, const clang::ValueDecl& definition);
   void visitName(const clang::DeclRefExpr& name);
+  void visitMember(const clang::ValueDecl& member);
   void visitCast(const clang::CastExpr& conversion);
   void visitAtomic(const clang::Expr* object, llvm::ArrayRef<const clang::Expr*> operands);
   void visitAssembly(const clang::GCCAsmStmt& assembly);
   void linkNumbers(Callee caller, Callee callee, const clang::FunctionType& type);
   void castFrom(const clang::FunctionType& type);
   void castTo(const clang::FunctionType& type);
+  void castBothWays(const clang::FunctionType& type) {
+    castFrom(type);
+    castTo(type);
+  }
 
   clang::ASTContext& context_;
   Places& places_;

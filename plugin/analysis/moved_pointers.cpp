@@ -25,10 +25,16 @@ bool isNegation(const Expr* offset) {
   return operation && operation->getOpcode() == UO_Minus;
 }
 
-const BinaryOperator* asSum(const Expr* pointer) {
-  const auto* sum = dyn_cast<BinaryOperator>(pointer);
-  return sum && BinaryOperator::isAdditiveOp(arithmeticOf(*sum)) && sum->getLHS()->getType()->isPointerType() ? sum
-                                                                                                              : nullptr;
+// The arithmetic may be done on the address as a number.
+const BinaryOperator* asSum(const Expr* value) {
+  if (const auto* conversion = dyn_cast<CastExpr>(value);
+      conversion && conversion->getCastKind() == CK_IntegralToPointer)
+    return asSum(withoutCasts(conversion->getSubExpr()));
+  const auto* sum = dyn_cast<BinaryOperator>(value);
+  return sum && llvm::is_contained({BO_Add, BO_Sub, BO_And}, arithmeticOf(*sum)) &&
+                 sum->getRHS()->getType()->isIntegerType()
+             ? sum
+             : nullptr;
 }
 
 // As on the way from a member or a payload to its header.
@@ -36,7 +42,15 @@ bool isHeaderSize(const Expr* base, const Expr* offset) {
   const auto* literal = dyn_cast<IntegerLiteral>(withoutConversions(offset));
   return isa<OffsetOfExpr, UnaryExprOrTypeTraitExpr>(withoutConversions(offset)) ||
          (literal && literal->getValue() == 1 && isa<ExplicitCastExpr>(base->IgnoreParenImpCasts()) &&
-          base->getType()->getPointeeType()->isRecordType());
+          base->getType()->isPointerType() && base->getType()->getPointeeType()->isRecordType());
+}
+
+bool isTagMask(const BinaryOperator& operation, const ValueDecl* target) {
+  const Expr* mask = withoutConversions(operation.getRHS());
+  Expr::EvalResult result;
+  return operation.getOpcode() == BO_And &&
+         (!target || (!mask->isValueDependent() && mask->EvaluateAsInt(result, target->getASTContext()) &&
+                      touchesOnlyTags(~result.Val.getInt().extOrTrunc(64).getSExtValue())));
 }
 
 template <class Call> void forEachArgument(const FunctionDecl* function, const Call& call, PointerCopy visit) {
@@ -101,7 +115,7 @@ SmallVector<const Expr*, 2> movesIn(const ValueDecl* target, const Expr* value) 
   SmallVector<const Expr*, 2> sums;
   bool counts = isLasting(target);
   for (const BinaryOperator* sum = nullptr; (sum = asSum(value)); value = withoutCasts(sum->getLHS())) {
-    if (isHeaderSize(sum->getLHS(), sum->getRHS())) continue;
+    if (isHeaderSize(sum->getLHS(), sum->getRHS()) || isTagMask(*sum, target)) continue;
     sums.push_back(sum);
     counts = counts || arithmeticOf(*sum) == BO_Sub || isNegation(sum->getRHS());
   }
@@ -114,9 +128,11 @@ void MovedPointers::visitCopy(const ValueDecl* target, const Expr* value) {
     fieldOfParameter_[source] = target;
   for (const Expr* move : movesIn(target, value)) {
     const bool isStep = isa<UnaryOperator>(move);
-    if (const CallExpr* note = findNote(isStep ? slot_ : *std::next(move->child_begin()), Note::offset))
-      moves_.push_back({target, static_cast<abi::Key>(numberOf(*note)),
-                        isStep ? std::nullopt : note->getArg(0)->getIntegerConstantExpr(context_)});
+    const Note kind = move->getType()->isIntegerType() && isa<BinaryOperator>(move) ? Note::operand : Note::offset;
+    if (const CallExpr* note = findNote(isStep ? slot_ : *std::next(move->child_begin()), kind))
+      moves_.push_back(
+          {target, static_cast<abi::Key>(numberOf(*note)),
+           isStep || kind == Note::operand ? std::nullopt : note->getArg(0)->getIntegerConstantExpr(context_)});
   }
 }
 

@@ -16,7 +16,7 @@ bool isUntypedPointer(QualType type) {
 
 Place Places::make(QualType type, Place::Kind kind, llvm::function_ref<abi::Key()> key) {
   type = type.getNonReferenceType().getAtomicUnqualifiedType();
-  if (type->isDependentType() || !type->isScalarType()) return {};
+  if (type->isDependentType() || !(type->isScalarType() || type->isVectorType())) return {};
   if (isUntypedPointer(type) || isWideNumber(context_, type)) return {key(), kind};
   if (type->isIntegralOrEnumerationType() && !type->isBooleanType()) return {key(), kind, true};
   return {};

@@ -9,6 +9,9 @@ namespace gleaner::analysis {
 
 using model::Place;
 
+// Tags go in an address's low bits and its top 17.
+inline bool touchesOnlyTags(std::int64_t constant) { return (constant & 0x0000'7fff'ffff'fff0) == 0; }
+
 bool isObjectPointer(clang::QualType type);
 
 // A pointer that says nothing of what it points to.
@@ -37,6 +40,7 @@ public:
   static Place text() { return {Keys::ofText(), Place::Kind::elements}; }
   static Place bytes() { return {Keys::of("numbers that were copied into bytes"), Place::Kind::elements}; }
   Place variadicArguments(Callee callee) { return parameter(callee, ~1U, context_.LongTy); }
+  Place thrown(clang::QualType type) { return result({nullptr, Keys::of("throw")}, type); }
   static Place anyVariadicArguments() { return {Keys::of("..."), Place::Kind::shared}; }
   Place argumentsIn(const clang::VarDecl& list) { return local(&list, 0, context_.LongTy); }
 

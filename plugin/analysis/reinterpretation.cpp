@@ -198,6 +198,7 @@ void Reinterpretation::visitRetypedObject(QualType actual, QualType seenAs, cons
   if (!isObjectPointer(actual) || seenAs.isConstQualified()) return;
   if (values_.isPointerAsNumber(actual, seenAs)) graph_.addFact(Kind::converted, places_.elements(seenAs));
   if (object && isBytes) graph_.addFact(Kind::overlaid, Places::bytes());
+  if (object && isByte(seenAs)) graph_.addFact(Kind::punned, places_.elements(seenAs));
   if (object && isByte(seenAs)) graph_.addFact(Kind::overlaid, Places::text()); // As a stream's read takes it.
 }
 
@@ -208,11 +209,13 @@ void Reinterpretation::visit(const Stmt& statement, bool isInLibrary) {
   if (isa<BinaryOperator, ArraySubscriptExpr>(statement)) return visitSum(cast<Expr>(&statement), false);
   if (const auto* creation = dyn_cast<CXXNewExpr>(&statement); creation && creation->getOperatorNew()) {
     const FunctionDecl& operatorNew = *creation->getOperatorNew();
-    if (operatorNew.isReservedGlobalPlacementOperator())
+    if (operatorNew.isReservedGlobalPlacementOperator()) {
       view(creation->getAllocatedType(), creation->getPlacementArg(0));
-    else if (!operatorNew.isReplaceableGlobalAllocationFunction() && !isBoehmNew(context_, *creation))
+      visitWritableView(creation->getAllocatedType(), creation->getPlacementArg(0));
+    } else if (!operatorNew.isReplaceableGlobalAllocationFunction() && !isBoehmNew(context_, *creation)) {
       graph_.addFact(Kind::viewed, places_.result(places_.direct(operatorNew), context_.VoidPtrTy),
                      abi::Fate::manyViews);
+    }
   }
   const auto* call = dyn_cast<CallExpr>(&statement);
   const FunctionDecl* function = call ? call->getDirectCallee() : nullptr;

@@ -14,8 +14,8 @@ using model::Layout;
 
 bool isWideNumber(const ASTContext& context, QualType type) {
   type = type.getAtomicUnqualifiedType();
-  return (type->isIntegralOrEnumerationType() || type->isRealFloatingType()) && !type->isIncompleteType() &&
-         context.getTypeSize(type) >= 64;
+  return (type->isIntegralOrEnumerationType() || type->isRealFloatingType() || type->isVectorType()) &&
+         !type->isIncompleteType() && context.getTypeSize(type) >= 64;
 }
 
 bool isByte(QualType type) { return type->isCharType() || type->isStdByteType() || type->isChar8Type(); }

@@ -11,7 +11,7 @@
 
 namespace gleaner::analysis {
 
-// A number that is wide enough to hold a pointer.
+// A number that is wide enough to hold a pointer, or such a vector of numbers.
 bool isWideNumber(const clang::ASTContext& context, clang::QualType type);
 
 bool isByte(clang::QualType type);

@@ -96,6 +96,8 @@ Place ValueFlows::placeOf(const Expr* lvalue) {
     return isPointerAsNumber(conversion->getSubExpr()->getType(), lvalue->getType())
                ? places_.elements(lvalue->getType())
                : placeOf(conversion->getSubExpr());
+  if (const auto* lane = dyn_cast<ArraySubscriptExpr>(lvalue); lane && lane->getBase()->getType()->isVectorType())
+    return placeOf(lane->getBase());
   if (const auto* call = dyn_cast<CallExpr>(lvalue); call && call->isGLValue())
     return places_.result(calleeOf(*call), call->getType());
   if (const auto* choice = dyn_cast<AbstractConditionalOperator>(lvalue); choice && choice->isGLValue()) {
@@ -157,6 +159,8 @@ void ValueFlows::flow(Place to, const Expr* from) {
     graph_.add(Kind::copy, to, pointee(atomic->getPtr()));
   } else if (const auto* argument = dyn_cast<VAArgExpr>(from)) {
     graph_.add(Kind::copy, to, argumentsIn(argument->getSubExpr()));
+  } else if (isa<InitListExpr, ShuffleVectorExpr, ArraySubscriptExpr>(from)) { // Of vectors.
+    for (const Stmt* part : from->children()) flow(to, cast_or_null<Expr>(part));
   } else if (isa<MemberExpr>(from)) { // Of a structure that C returns by value.
     graph_.add(Kind::copy, to, places_.of(*cast<MemberExpr>(from)->getMemberDecl()));
   }
@@ -184,7 +188,7 @@ void ValueFlows::flowOfAddress(Place to, const Expr* pointer) {
 void ValueFlows::flowOfBits(Place to, const Expr* source) {
   if (source->getType()->isPointerType())
     flowOfAddress(to, source);
-  else if (source->getType()->isScalarType())
+  else if (source->getType()->isScalarType() || source->getType()->isVectorType())
     flow(to, source);
   else
     for (const Place part : places_.wideNumbersIn(source->getType())) graph_.add(Kind::copy, to, part);
@@ -198,7 +202,8 @@ void ValueFlows::flowOfCast(Place to, const CastExpr& conversion) {
     flowOfExposure(isWide(&conversion) ? Kind::copy : Kind::narrowing, to, operand);
     return flowOfAddress(to, operand);
   case CK_BitCast:
-    return flowOfAddress(to, operand);
+  case CK_VectorSplat:
+    return operand->getType()->isPointerType() ? flowOfAddress(to, operand) : flow(to, operand);
   case CK_IntegralToPointer:
     return flow(Kind::retyping, to, operand);
   case CK_IntegralCast:
@@ -228,6 +233,9 @@ void ValueFlows::flowOfCall(Place to, const CallExpr& call) {
   // Such a function, like realloc or __builtin_expect, may return its first argument.
   if (isBuiltIn && call.getNumArgs() > 0 && context_.hasSameType(call.getArg(0)->getType(), call.getType()))
     flow(to, call.getArg(0));
+  if (isBuiltIn && name.starts_with("__builtin_ia32_") && !to.isNarrow)
+    for (const Expr* argument : call.arguments())
+      if (isWideNumber(context_, argument->getType())) flow(to, argument);
   if (!isBuiltIn) graph_.add(Kind::copy, to, places_.result(calleeOf(call), call.getType()));
   // As htonl does.
   if (function && !function->hasBody() && isOfTheSystem(*function) && call.getNumArgs() > 0 &&

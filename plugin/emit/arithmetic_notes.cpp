@@ -24,6 +24,15 @@ bool fitsNote(const ASTContext& context, const Expr& operand) {
          context.getTypeSize(operand.getType()) <= 64;
 }
 
+// Whether an operation clears or sets bits that a constant or an alignment gives.
+bool rounds(const ASTContext& context, const BinaryOperator& operation) {
+  const BinaryOperatorKind kind = analysis::arithmeticOf(operation);
+  if (kind != BO_And && kind != BO_Or) return false;
+  const auto* inverse = dyn_cast<UnaryOperator>(operation.getRHS()->IgnoreParenCasts());
+  if (inverse && isa<BinaryOperator>(inverse->getSubExpr()->IgnoreParenCasts())) return kind == BO_And;
+  return !operation.isInstantiationDependent() && operation.getRHS()->isEvaluatable(context);
+}
+
 } // namespace
 
 ArithmeticNotes::ArithmeticNotes(FunctionDecl& function, analysis::Keys& keys, NoteWriter& notes)
@@ -100,8 +109,9 @@ void ArithmeticNotes::noteIntegers(BinaryOperator& operation) {
   const Expr *left = operation.getLHS(), *right = operation.getRHS();
   if (kind == BO_And)
     for (const Expr* operand : {left, right}) masked_.insert(analysis::withoutConversions(operand));
-  if (!llvm::is_contained({BO_Add, BO_Sub, BO_Mul, BO_Div, BO_Shl, BO_Shr, BO_Xor}, kind) ||
-      !isWord(context_, left->getType()) || !fitsNote(context_, *right))
+  if (!isWord(context_, left->getType()) || !fitsNote(context_, *right) ||
+      !(llvm::is_contained({BO_Add, BO_Sub, BO_Mul, BO_Div, BO_Shl, BO_Shr, BO_Xor}, kind) ||
+        rounds(context_, operation)))
     return;
   const auto* literal = dyn_cast<IntegerLiteral>(right->IgnoreParenImpCasts());
   if (literal && literal->getValue().ult(16) && BinaryOperator::isAdditiveOp(kind)) return;

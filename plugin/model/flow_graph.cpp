@@ -31,8 +31,8 @@ bool isFromExposure(const Edge& edge) { return edge.producer.kind == Place::Kind
 
 // Whether an address may still look like one afterwards.
 bool keepsAddress(const Edge& edge) {
-  return !edge.consumer.isNarrow && (isCopy(edge) || edge.kind == Kind::sum || edge.kind == Kind::addition ||
-                                     edge.kind == Kind::mask );
+  return !edge.consumer.isNarrow &&
+         (isCopy(edge) || edge.kind == Kind::sum || edge.kind == Kind::addition || edge.kind == Kind::mask);
 }
 
 // The places that `reached` leads to, by way of the edges that `leadsOn` accepts.
@@ -71,8 +71,9 @@ void settleCursors(Edges& edges, const std::vector<Place>& compared) {
            (isCopy(edge) && isLocal(edge.producer) && edge.consumer.kind == Place::Kind::field);
   });
   for (Edge& edge : edges)
-    if (edge.kind == Kind::addition && edge.consumer.kind != Place::Kind::elements && cursors.contains(edge.consumer))
-      edge = {edge.consumer, edge.producer, Kind::sum, edge.origin};
+    if ((edge.kind == Kind::addition || isCopy(edge)) && edge.consumer.kind != Place::Kind::elements &&
+        cursors.contains(edge.consumer))
+      edge = {edge.consumer, edge.producer, isCopy(edge) ? Kind::copy : Kind::sum, edge.origin};
 }
 
 // An edge matters if it lies between places that other units see. Narrow numbers are everywhere and can only be parts
@@ -120,12 +121,16 @@ void settleChecks(Edges& edges) {
   }
 
   Edges checks;
-  for (Edge& edge : edges)
-    if (edge.check && !edge.producer.isNarrow &&
-        (addresses.contains(edge.producer) || (restored.contains(edge.consumer) && unknown.contains(edge.producer))))
-      checks.push_back({edge.consumer, {edge.check, Place::Kind::exposure}, edge.kind, edge.origin});
-    else
-      edge.check = 0;
+  for (Edge& edge : edges) {
+    const bool isWanted =
+        edge.check && !edge.producer.isNarrow &&
+        (addresses.contains(edge.producer) || (restored.contains(edge.consumer) && unknown.contains(edge.producer)));
+    // Rounding an address counts as a copy, but it too may lead out of the object.
+    if (isWanted)
+      checks.push_back(
+          {edge.consumer, {edge.check, Place::Kind::exposure}, isCopy(edge) ? Kind::addition : edge.kind, edge.origin});
+    if (!isWanted || isCopy(edge)) edge.check = 0;
+  }
   edges.insert(edges.end(), checks.begin(), checks.end());
 }
 

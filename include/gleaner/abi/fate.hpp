@@ -35,6 +35,7 @@ struct Fate {
     stepped = 1 << 16,
     adjusted = 1 << 17,
     negated = 1 << 18,
+    reworked = 1 << 19, // As it stands, it takes the first of two steps that no check sees.
   };
 
   // Where the value may come from.
@@ -51,7 +52,8 @@ struct Fate {
 
   bool has(unsigned any) const { return (bits & any) != 0; }
   bool isFrom(Source source) const { return (sources & source) != 0; }
-  bool isHidden() const { return has(hidden) || (has(suspect) && !has(kept)); }
+  bool isPointerOrNumber() const { return has(kept) && isFrom(computed); }
+  bool isHidden() const { return has(hidden | reworked) || (has(suspect) && !has(kept)); }
   bool isSurelyHidden() const { return isHidden() && has(certain) && !has(doubtful); }
   bool operator==(const Fate&) const = default;
 

@@ -76,7 +76,9 @@ struct [[gnu::packed]] Flow {
   Fate inherit(Fate later, Fate own = {}) const {
     const Fate fate = isChecked ? afterCheck(later, own) : compute(later, own);
     const auto move = [&](unsigned from, unsigned to) { return fate.has(from) ? to : 0; };
-    const unsigned bits = fate.bits | (fate.bits ? later.bits & Fate::doubtful : 0);
+    unsigned bits = fate.bits | (fate.bits ? later.bits & Fate::doubtful : 0);
+    // An interpreter's arithmetic is on those of its words that are numbers.
+    if (isChecked || own.isPointerOrNumber()) bits &= ~Fate::reworked;
     if (storage == Storage::none) return make(bits, fate.view);
     const unsigned shifts = Fate::shiftedDirect | Fate::shifted;
     // Bit sets and hashes share their place with every other array of words, and must not pass for a restoration.
@@ -98,9 +100,12 @@ private:
   Fate afterCheck(Fate later, Fate own) const {
     Fate fate = compute(later, own);
     if (kind == Kind::exclusiveOr) fate = fate | make(later.bits & Fate::kept, later.view); // It may only clear a tag.
+    // Until the check has run, only a scan keeps the object.
+    if (isStep() && fate.has(anyVerdict | Fate::reworked)) fate = fate | make(Fate::kept);
     const bool isPair = later.has(Fate::shiftedAfterStore | Fate::scaledAfterStore | Fate::hidden);
     if (!fate.has(anyVerdict) || (isStep() && isPair && !own.isFrom(Fate::computed))) return fate;
-    return make((fate.bits & ~anyVerdict) | (fate.has(Fate::certain) ? Fate::shiftedAfterStore : Fate::shiftedDirect), fate.view);
+    return make((fate.bits & ~anyVerdict) | (fate.has(Fate::certain) ? Fate::shiftedAfterStore : Fate::shiftedDirect),
+                fate.view);
   }
 
   Fate compute(Fate later, Fate own) const {
@@ -110,14 +115,14 @@ private:
     const unsigned routes = later.bits & (Fate::reaches | Fate::stepped | Fate::adjusted);
     // With no arithmetic behind it, an operand that comes from a pointer is that pointer.
     const unsigned hides = isChecked || own.isFrom(Fate::computed) ? 0 : Fate::hidden;
-    const unsigned step = when(Fate::reaches, Fate::stepped) | when(Fate::stepped, hides);
+    const unsigned step = when(Fate::reaches, Fate::stepped) | when(Fate::stepped, Fate::reworked);
     const unsigned afterAny = verdicts | routes | (later.bits & (Fate::shiftedDirect | Fate::shifted | Fate::scaled)) |
                               when(Fate::shiftedDirect | Fate::scaled, Fate::suspect) |
                               when(Fate::scaledAfterStore, Fate::suspect | Fate::certain);
     const unsigned afterShift = afterAny | when(Fate::direct, Fate::shiftedDirect) |
                                 when(Fate::storedInField, Fate::shifted) | when(Fate::shiftedAfterStore, surely);
-    const unsigned afterSum = later.bits | when(converted, Fate::offset);
-    const unsigned adjustment = when(Fate::reaches, Fate::adjusted) | when(Fate::adjusted, hides);
+    const unsigned afterSum = later.bits | when(converted, Fate::offset) | when(Fate::reaches, Fate::adjusted);
+    const unsigned adjustment = when(Fate::reaches, Fate::adjusted) | when(Fate::adjusted | Fate::stored, hides);
     const unsigned afterDifference = when(Fate::offsetAfterStore, surely);
     switch (kind) {
     case Kind::copy:
@@ -143,7 +148,7 @@ private:
     case Kind::subtrahend:
       return make(routes | when(Fate::reaches, Fate::negated) | when(Fate::negated, hides));
     case Kind::narrowing:
-      return make(afterShift | afterDifference | (later.bits & Fate::offset));
+      return make(afterShift | when(Fate::reaches, Fate::stepped) | afterDifference | (later.bits & Fate::offset));
     case Kind::retyping:
       return make(0, later.view);
     case Kind::address:
@@ -197,8 +202,12 @@ template <class Map, class Stack> void solveFlows(std::span<Flow> flows, Map& fa
     if (flow.kind == Flow::Kind::defined) fates[producerOf(flow)].sources |= Fate::compiled;
     if (!flow.isFact()) learn(flow.consumer, {0, flow.pass(known(flow.producer).sources)});
   });
-  spread(consumerOf,
-         [&](const Flow& flow) { learn(flow.producer, flow.inherit(known(consumerOf(flow)), known(flow.producer))); });
+  // What is kept has to be settled before the rest, which it may overrule.
+  for (const unsigned wanted : {unsigned{Fate::kept}, ~0U})
+    spread(consumerOf, [&](const Flow& flow) {
+      const Fate fate = flow.inherit(known(consumerOf(flow)), known(flow.producer));
+      learn(flow.producer, {fate.bits & wanted, 0, fate.view});
+    });
 }
 
 } // namespace gleaner::abi

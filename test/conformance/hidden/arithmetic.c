@@ -1,5 +1,5 @@
 // Whatever arithmetic hides an address, its object survives, even if the same words also hold plain pointers.
-// RUN: %each-way 20 %gcc -Wno-user-defined-warnings -fno-strict-aliasing %s -o %t
+// RUN: %each-way 25 %gcc -Wno-user-defined-warnings -fno-strict-aliasing %s -o %t
 #include <arpa/inet.h>
 
 #include "hiding.h"
@@ -119,6 +119,32 @@ static Item* get(Way* way) { return way->item + 2L * itemCount; }
 OPAQUE static void keep(Way* way, Item* items) { way->item = items; }
 OPAQUE static void put(Way* way, Item* item) { keep(way, item - key + 1); }
 static Item* get(Way* way) { return &way->item[key - 1]; }
+#elif WAY == 21
+OPAQUE static void put(Way* way, Item* item) { way->item = (Item*)(toWord(item) - key * sizeof(Item)); }
+static Item* get(Way* way) { return &way->item[key]; }
+#elif WAY == 22
+OPAQUE static void put(Way* way, Item* item) { way->word = toWord(item) + 1000000 * sizeof(Item); }
+static Item* get(Way* way) { return toItem(way->word) - 1000000; }
+#elif WAY == 23 // A page and an offset.
+OPAQUE static void put(Way* way, Item* item) {
+  way->word = toWord(item) & ~0xfffUL;
+  way->rest = toWord(item) & 0xfff;
+}
+static Item* get(Way* way) { return toItem(way->word | way->rest); }
+#elif WAY == 24
+OPAQUE static void put(Way* way, Item* item) {
+  way->item = (Item*)(toWord(item) & ~0xffffUL);
+  way->rest = toWord(item) % 0x10000;
+}
+static Item* get(Way* way) { return (Item*)((char*)way->item + way->rest); }
+#elif WAY == 25 // It is taken apart only on its way back.
+OPAQUE static void put(Way* way, Item* item) { way->word = toWord(item); }
+static Item* get(Way* way) {
+  Item* item = NULL;
+  unsigned char* bytes = (unsigned char*)&item;
+  for (int index = 0; index < 8; ++index) bytes[index] = way->word >> 8 * index;
+  return item;
+}
 #endif
 
 int main(void) {

@@ -1,6 +1,6 @@
 // Numbers that the program turns back into pointers keep their objects, and no other numbers do.
 // Each way is a program of its own, so that none widens a field for another.
-// RUN: %each-way 27 %gxx %s -o %t
+// RUN: %each-way 29 %gxx -fno-strict-aliasing %s -o %t
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -197,6 +197,20 @@ struct Way {
   uintptr_t tag() const { return word & 3; }
   explicit Way(Item* item) : word(toWord(item) | 2) {}
   Item* item() const { return toItem(word ^ tag()); }
+#elif WAY == 28
+  uintptr_t word;
+  explicit Way(Item* item) : word(toWord(item)) {}
+  Item* item() const try { throw word; } catch (const uintptr_t caught) { return toItem(caught); }
+#elif WAY == 29
+  uintptr_t word;
+  explicit Way(Item* item) : word(toWord(item)) {}
+  OPAQUE void copyTo(void* place) const { new (place) uintptr_t(word); }
+  Item* item() const {
+    std::array<Item*, 1> items{};
+    copyTo(items.data());
+    escape(&items);
+    return items[0];
+  }
 #else
   explicit Way(Item*);
   Item* item() const;

@@ -1,6 +1,7 @@
 // A number becomes a pointer with no conversion in sight, and keeps its object all the same.
-// RUN: %each-way 12 %gcc -fno-strict-aliasing -Wno-cast-function-type -Wno-deprecated-non-prototype -rdynamic %s -o %t
+// RUN: %each-way 14 %gcc -fno-strict-aliasing -Wno-cast-function-type -Wno-deprecated-non-prototype -rdynamic %s -o %t
 #include <dlfcn.h>
+#include <emmintrin.h>
 #include <stdarg.h>
 
 #include "hiding.h"
@@ -108,6 +109,18 @@ static Item* get(Way* way) {
   Item* item = NULL;
   __asm__("mov %1, %0" : "=r"(item) : "r"(way->word));
   return item;
+}
+#elif WAY == 13
+static Item* same(Item* item) { return item; }
+static volatile union {
+  Item* (*typed)(Item*);
+  Item* (*generic)(uintptr_t);
+} function = {same};
+static Item* get(Way* way) { return function.generic(way->word); }
+#elif WAY == 14
+static Item* get(Way* way) {
+  const __m128i pair = _mm_set_epi64x((long long)way->word, 1);
+  return (Item*)_mm_cvtsi128_si64(_mm_unpackhi_epi64(pair, pair));
 }
 #endif
 
