@@ -101,7 +101,8 @@ void CallFlows::visitMember(const ValueDecl& member) {
   const auto* field = dyn_cast<FieldDecl>(&member);
   if (!field || !field->getType()->isFunctionPointerType() || !field->getParent()->isUnion() || isInLibrary(member))
     return;
-  castBothWays(*functionBehind(field->getType()));
+  for (const FieldDecl* each : field->getParent()->fields())
+    if (each->getType()->isFunctionPointerType()) castBothWays(*functionBehind(each->getType()));
 }
 
 void CallFlows::visitArguments(Callee callee, const FunctionProtoType* type, ArrayRef<const Expr*> arguments) {

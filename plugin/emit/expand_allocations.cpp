@@ -6,6 +6,7 @@
 #include "gleaner/abi/malloc_family.hpp"
 #include "model/layout.hpp"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/Transforms/Scalar/DeadStoreElimination.h"
 
@@ -23,14 +24,22 @@ std::string untypedDescriptor(const CallBase& call, const Allocator& allocator) 
       {.isArray = true, .arrayOperator = allocator.arrayOperator, .nothrow = allocator.nothrow}, "untyped");
 }
 
+// Outside a loop, a global's initialiser runs once.
+bool wantsSpeed(CallBase& call) {
+  const Function& caller = *call.getFunction();
+  if (caller.hasOptNone() || caller.hasMinSize() || caller.hasFnAttribute(Attribute::Cold)) return false;
+  BasicBlock* block = call.getParent();
+  SmallVector<BasicBlock*> next(successors(block));
+  return caller.getSection() != ".text.startup" ||
+         (!next.empty() && isPotentiallyReachableFromMany(next, block, nullptr));
+}
+
 // Returns whether the allocation became inline.
 bool expand(CallBase& call, const Allocator& allocator) {
   const std::string descriptor =
       allocator.descriptor.empty() ? untypedDescriptor(call, allocator) : allocator.descriptor.str();
-  const Function& caller = *call.getFunction();
-  const bool wantsSpeed = !caller.hasOptNone() && !caller.hasMinSize();
   const bool mayInline = !allocator.aligned && (!allocator.nothrow || allocator.boehm);
-  if (wantsSpeed && mayInline && tryInlineBump(call, descriptor)) return true;
+  if (wantsSpeed(call) && mayInline && tryInlineBump(call, descriptor)) return true;
 
   Value* site = siteFor(*call.getModule(), descriptor);
   if (allocator.aligned)

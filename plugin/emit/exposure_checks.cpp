@@ -25,13 +25,15 @@ Value* isLarge(IRBuilder<>& builder, Value* word) {
                               builder.CreateSExt(builder.CreateTrunc(word, builder.getInt32Ty()), word->getType()));
 }
 
-// Conversions come between an operand and its operation. Before a pointer moves, its offset may be negated or scaled.
+// Conversions and other notes come between an operand and its operation. Before a pointer moves, its offset may be
+// negated or scaled.
 Instruction* operationOn(Value& value, bool isOfPointer) {
   for (User* user : value.users()) {
     const bool isArithmetic = isa<BinaryOperator, WithOverflowInst>(user);
     if (isOfPointer ? isa<GetElementPtrInst>(user) : isArithmetic && user->getOperand(0)->getType()->isIntegerTy(64))
       return cast<Instruction>(user);
-    if (isa<CastInst>(user) || (isOfPointer && isArithmetic))
+    const auto* call = dyn_cast<CallInst>(user);
+    if (isa<CastInst>(user) || (call && isNote(call->getCalledOperand())) || (isOfPointer && isArithmetic))
       if (Instruction* operation = operationOn(*user, isOfPointer)) return operation;
   }
   return nullptr;

@@ -7,6 +7,8 @@
 
 namespace gleaner::emit {
 
+inline bool isNote(const llvm::Value* callee) { return callee && callee->getName().starts_with(analysis::notePrefix); }
+
 // Nothing is hidden if `other`, which may be null, points into the same block.
 void checkExposure(llvm::IRBuilder<>& builder, abi::Key key, llvm::Value* object, llvm::Value* other);
 

@@ -23,7 +23,6 @@ namespace {
 using namespace llvm;
 using analysis::Note;
 
-bool isNote(const Value* callee) { return callee && callee->getName().starts_with(analysis::notePrefix); }
 std::uint64_t numberAt(const CallInst& note, unsigned index) {
   return cast<ConstantInt>(note.getArgOperand(index))->getZExtValue();
 }
