@@ -43,6 +43,12 @@ bool checkSanitizers(CompilerInstance& compiler) {
 // Defines __COLLECTING and adds the passes in every job of the compiler. An ordinary plugin action does not run under
 // -E or on the IR that -save-temps feeds back, so this one takes the main action's place, edits the options, and then
 // runs the action that it displaced.
+// The runtime wraps functions of the C library and calls the originals, which a static link would leave out.
+bool checkLinking(CompilerInstance& compiler) {
+  if (compiler.getLangOpts().Static) checks::report(compiler.getDiagnostics(), {}, checks::message::staticLink);
+  return !compiler.getLangOpts().Static;
+}
+
 class BootAction : public PluginASTAction {
 public:
   ActionType getActionType() override { return ReplaceAction; }
@@ -52,7 +58,7 @@ protected:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance&, StringRef) override { return nullptr; }
 
   bool PrepareToExecuteAction(CompilerInstance& compiler) override {
-    if (!checkSanitizers(compiler) || !restoreRequestedAction(compiler)) return false;
+    if (!checkSanitizers(compiler) || !checkLinking(compiler) || !restoreRequestedAction(compiler)) return false;
     compiler.getPreprocessorOpts().addMacroDef("__COLLECTING=1");
     compiler.getCodeGenOpts().PassBuilderCallbacks.emplace_back(emit::registerPasses);
     requested_ = CreateFrontendAction(compiler);
