@@ -53,7 +53,7 @@ inline constexpr const char* hiddenPointer =
 inline constexpr Message noCommandLine{
     error, "gcplugin.so needs the compiler's command line: remove -gno-codeview-command-line"};
 inline constexpr Message staticLink{error, "Gleaner needs the C library linked dynamically: remove -static, and use "
-                                          "-static-libstdc++ and libgleaner.a to link the rest statically"};
+                                           "-static-libstdc++ and libgleaner.a to link the rest statically"};
 inline constexpr Message sanitizer{error, "gcplugin.so cannot be combined with the address, leak, memory or thread "
                                           "sanitizer, which has its own malloc: build with one or the other"};
 

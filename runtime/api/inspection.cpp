@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "api/runtime.hpp"
+#include "base/option_text.hpp"
 #include "base/saved_errno.hpp"
 #include "inspect/leak_finder.hpp"
 #include "inspect/snapshot.hpp"
@@ -95,7 +96,8 @@ bool reportLeaks() {
   bool hasLeaks = false;
   runtime.collector.collect();
   runtime.collector.whileIdle([&] { hasLeaks = leaks.report(); });
-  if (!hasLeaks && runtime.heap.types.count() == heap::Types::builtInCount && !runtime.options.collectsMalloc)
+  const bool hasChecked = runtime.heap.types.count() > heap::Types::builtInCount || runtime.options.collectsMalloc;
+  if (!hasLeaks && !hasChecked && platform::processId() == firstProcess)
     report("leaks: nothing built with the plugin has allocated. GLEANER_COLLECT_MALLOC=1 checks other code");
   return hasLeaks;
 }
@@ -119,7 +121,8 @@ void startAfreshInChild() {
 bool isInspecting() { return runtime.options.findsLeaks || snapshotPath[0]; }
 
 void prepareInspection() {
-  firstProcess = platform::processId();
+  const char* const given = secure_getenv(firstProcessVariable);
+  firstProcess = static_cast<pid_t>(parseCount(given ? given : "", 1, INT_MAX).value_or(platform::processId()));
   if (!runtime.options.snapshotPath.empty()) keepSnapshotPath(runtime.options.snapshotPath);
   if (runtime.options.findsLeaks) {
     if (pthread_key_create(&threadEndKey, atThreadEnd) != 0) fatal("GLEANER_LEAKS needs a pthread key");
@@ -144,7 +147,7 @@ void giveUpLanes() {
   });
 }
 
-// One for each process, so that the one from the limit is kept. A child of fork needs a path of its own.
+// One for each process, so that the one from the limit is kept. A child needs a path of its own.
 void writeRequestedSnapshot() {
   if (!snapshotPath[0] || !runtime.collector.mayCollect()) return;
   const pid_t process = platform::processId();

@@ -41,4 +41,7 @@ struct Variable {
 
 std::span<const Variable> allVariables();
 
+// `gleaner run` sets this to its process id, so that the program's children know that they were not asked for.
+inline constexpr const char* firstProcessVariable = "GLEANER_FIRST_PROCESS";
+
 } // namespace gleaner

@@ -8,6 +8,9 @@
 // RUN: env GLEANER_SNAPSHOT=full GLEANER_HEAP_LIMIT=20M %t fills && %{top} full | grep -E ' [0-9]{7} .* Field'
 // RUN: %build/bin/gleaner heap why full Shard | grep -x 'app::cache -> Shard'
 //
+// A large file shows progress, but only on a terminal.
+// RUN: script -qec '%{top} full' /dev/null | grep -E 'Reading: [0-9]+%%' && %{top} full 2>&1 >/dev/null | count 0
+//
 // RUN: env GLEANER_SNAPSHOT=sub/only %t forks 2>&1 | count 1 && %{top} sub/only | grep ' 300 .* Field'
 // RUN: env GLEANER_SNAPSHOT=sub/each.%%p %t forks && ls sub/each.[0-9]* | count 2
 //

@@ -148,7 +148,9 @@ const char* trace(const char* format, ...) {
   __builtin_va_start(arguments, format);
   return __builtin_va_arg(arguments, const char*);
 }
-void traceHash(Node* left, Node* right) { trace("%lx", reinterpret_cast<uintptr_t>(left) ^ reinterpret_cast<uintptr_t>(right)); }
+void traceHash(Node* left, Node* right) {
+  trace("%lx", reinterpret_cast<uintptr_t>(left) ^ reinterpret_cast<uintptr_t>(right));
+}
 
 // Notes bring no constant expression nearer to the compiler's limit.
 constexpr uintptr_t mix(uintptr_t state) {

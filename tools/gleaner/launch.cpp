@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/options.hpp"
 #include "failure.hpp"
 
 namespace gleaner::command {
@@ -54,6 +55,8 @@ void preload(const fs::path& file) {
 
 void runProgram(const Launch& launch) {
   for (const auto& [variable, value] : launch.settings) setenv(variable.c_str(), value.c_str(), 1);
+  if (launch.settings.contains("GLEANER_SNAPSHOT") || launch.settings.contains("GLEANER_LEAKS"))
+    setenv(firstProcessVariable, std::to_string(getpid()).c_str(), 1);
   if (!launch.hasOwnRuntime) preload(library("libgleaner.so"));
   if (launch.replacesBoehm) addToSearchPath(library("gleaner/boehm/libgc.so.1").parent_path());
   become(launch.arguments);

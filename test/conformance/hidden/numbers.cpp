@@ -200,7 +200,9 @@ struct Way {
 #elif WAY == 28
   uintptr_t word;
   explicit Way(Item* item) : word(toWord(item)) {}
-  Item* item() const try { throw word; } catch (const uintptr_t caught) { return toItem(caught); }
+  Item* item() const try { throw word; } catch (const uintptr_t caught) {
+    return toItem(caught);
+  }
 #elif WAY == 29
   uintptr_t word;
   explicit Way(Item* item) : word(toWord(item)) {}
