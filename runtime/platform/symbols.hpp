@@ -1,11 +1,11 @@
 // The names of the loaded modules' variables, read from their files. It does not allocate.
 #pragma once
 
+#include <link.h>
+
 #include <string_view>
 
 #include "platform/page_vector.hpp"
-
-struct dl_phdr_info;
 
 namespace gleaner::platform {
 

@@ -2,7 +2,6 @@
 #include "platform/symbols.hpp"
 
 #include <fcntl.h>
-#include <link.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
