@@ -22,7 +22,7 @@ Address failAtLimit() {
 // Lets the collector have its turn, and then claims from the heap, with a full collection if the heap is full.
 Address claim(std::size_t bytes, FunctionRef<Address()> take) {
   const SavedErrno saved;
-  beforeClaim(bytes);
+  beforeClaim(runtime.heap.usedBytes() + bytes < runtime.heap.grace ? 0 : bytes);
   if (runtime.collector.takeExhaustion()) {
     runtime.collector.collect();
     if (runtime.collector.isCramped()) return failAtLimit();

@@ -55,6 +55,7 @@ void prepare(bool padded) {
       if (!type) fatal("out of memory at start-up");
       types[kind] = type;
     }
+    heap.atomicType = typeOf(Kind::atomic)->id;
   });
 }
 
@@ -146,25 +147,37 @@ void removeRoots(Range range) {
   withLifetimes([&](Lifetimes&) { registered().roots.remove(range); });
 }
 
+// A collection that must keep everything is wasted, so a short spell goes without.
 int disable(int change) {
   if (change == 0) return registered().disablings;
   return withLifetimes([&](Lifetimes&) {
-    registered().disablings = std::max(registered().disablings + change, 0);
-    return registered().disablings.get();
+    heap::Heap& heap = runtime.heap;
+    const int before = registered().disablings, now = std::max(before + change, 0);
+    registered().disablings = now;
+    if (before == 0 || now == 0)
+      heap.grace = std::max<std::size_t>(heap.freeBlocks.leastBytes, now > 0 ? 2 * heap.usedBytes() + 32 * mib : 0);
+    return now;
   });
 }
 
 void configure(Settings settings) {
-  if (settings.markers != 0) runtime.options.markers = settings.markers;
+  start();
+  if (settings.markers != 0) runtime.collector.setMarkers(runtime.options.markers = settings.markers);
   if (settings.log) runtime.options.log = true;
 }
 
-void setLeastHeap(std::size_t) {}
+// The rest of that size is for the collector's tables, and for the allocation that then brings a collection on.
+void setLeastHeap(std::size_t bytes) {
+  heap::Heap& heap = runtime.heap;
+  heap.freeBlocks.leastBytes = bytes / 4 * 3;
+  heap.grace = std::max<std::size_t>(heap.grace, heap.freeBlocks.leastBytes);
+}
 
 Counts counts() {
-  return {registered().collections, runtime.heap.claimedBytes() - registered().claimedAtLast,
+  const heap::Heap& heap = runtime.heap;
+  return {registered().collections, heap.claimedBytes() - heap.externalBytes() - registered().claimedAtLast,
           runtime.options.markers != 0 ? runtime.options.markers : platform::processorCount(),
-          runtime.heap.limit != 0 ? runtime.heap.limit.get() : runtime.heap.space.size()};
+          heap.limit != 0 ? heap.limit.get() : heap.space.size()};
 }
 
 } // namespace gleaner::api::boehm

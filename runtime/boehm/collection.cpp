@@ -1,9 +1,9 @@
 // Starting the collector, telling it when to collect, and roots.
-#include <charconv>
 #include <cstdlib>
 #include <mutex>
 #include <string_view>
 
+#include "base/option_text.hpp"
 #include "boehm/layer.hpp"
 
 using namespace gleaner;
@@ -13,42 +13,33 @@ constinit std::atomic<bool> boehm::hasStarted = false;
 
 namespace {
 
+constexpr std::size_t mostMarkers = 256;
+
 constinit std::atomic<std::size_t> leastHeapBytes = 0;
 constinit std::mutex allocationLock;
 
-// A number with an optional unit, such as 100000, 512M or 1.5 GiB. Gives 0 if there is none.
-std::size_t readSize(const char* name) {
-  constexpr std::string_view blanks = " \t\r\n\"'", units = "kKmMgGtT";
+// Gives zero if the variable is blank or makes no sense.
+template <class Value, class Parse> Value readVariable(const char* name, const char* expected, Parse parse) {
   const char* value = secure_getenv(name);
-  std::string_view text = value ? value : "";
-  const auto skip = [&](std::string_view letters) {
-    text.remove_prefix(std::min(text.find_first_not_of(letters), text.size()));
-  };
-  skip(blanks);
-  if (text.empty()) return 0;
-  double size = -1;
-  text = {std::from_chars(text.begin(), text.end(), size).ptr, text.end()};
-  skip(blanks);
-  if (const std::size_t unit = text.empty() ? units.size() : units.find(text.front()); unit < units.size()) {
-    size *= static_cast<double>(kib << unit / 2 * 10);
-    text.remove_prefix(1);
-  }
-  skip("iIbB");
-  skip(blanks);
-  if (text.empty() && size >= 0 && size < 0x1p63) return static_cast<std::size_t>(size);
-  report("ignoring %s=%.100s: expected a number, such as 4 or 512M", name, value);
-  return 0;
+  const std::string_view text = trimmed(value ? value : "");
+  if (text.empty()) return {};
+  const std::optional<Value> parsed = parse(text);
+  if (!parsed) report("ignoring %s=%s: expected %s", name, Shown(text).text(), expected);
+  return parsed.value_or(Value{});
 }
 
-// As Boehm's collector reads them, these are on with any value but 0 or nothing.
+std::size_t readSize(const char* name) { return readVariable<std::size_t>(name, "a size, such as 512M", parseBytes); }
+
+// For Boehm's collector any value means yes.
 bool isSet(const char* name) {
-  const char* value = secure_getenv(name);
-  return value && std::string_view(value) != "" && std::string_view(value) != "0";
+  return readVariable<bool>(name, "", [](std::string_view text) { return parseSwitch(text).value_or(true); });
 }
 
 void startOnce() {
   support::prepare(GC_all_interior_pointers != 0);
-  support::configure({readSize("GC_MARKERS"), isSet("GC_PRINT_STATS")});
+  const auto parseMarkers = [](std::string_view text) { return parseCount(text, 1, mostMarkers); };
+  support::configure({readVariable<std::size_t>("GC_MARKERS", "a number of threads from 1 to 256", parseMarkers),
+                      isSet("GC_PRINT_STATS")});
   if (isSet("GC_DONT_GC")) support::disable(1);
   if (const std::size_t most = readSize("GC_MAXIMUM_HEAP_SIZE")) GC_set_max_heap_size(most);
   support::setLeastHeap(leastHeapBytes = readSize("GC_INITIAL_HEAP_SIZE"));
@@ -100,7 +91,7 @@ int GC_expand_hp(std::size_t bytes) {
 
 // Each size of block takes 32 KB at a time, and malloc's count too, so no program runs in less than a megabyte or two.
 void GC_set_max_heap_size(GC_word bytes) { gleaner_set_heap_limit(bytes == 0 ? 0 : std::max(bytes, 2 * mib)); }
-void GC_set_markers_count(unsigned count) { support::configure({count, false}); }
+void GC_set_markers_count(unsigned count) { support::configure({std::min<std::size_t>(count, mostMarkers), false}); }
 
 void GC_add_roots(void* begin, void* end) { support::addRoots({addressOf(begin), addressOf(end)}); }
 void GC_remove_roots(void* begin, void* end) { support::removeRoots({addressOf(begin), addressOf(end)}); }

@@ -22,6 +22,7 @@
 #include "base/saved_errno.hpp"
 #include "collector/verifier.hpp"
 #include "platform/interrupt.hpp"
+#include "platform/process_image.hpp"
 
 namespace gleaner::collector {
 namespace {
@@ -330,6 +331,11 @@ void Collector::sweepAndPlan() {
   const std::size_t claimed = heap_.claimedBytes();
   const std::size_t claimedInCycle = claimed - std::exchange(claimedAtLastEnd_, claimed);
   cycle_.allocatedBytes = claimedInCycle - std::min(claimedInCycle, cycle_.unusedBytes);
+  const heap::Heap::Tally tally = heap_.takeTally();
+  cycle_.manualBytes = tally.manualBytes;
+  cycle_.excusedBytes = tally.excusedBytes;
+  cycle_.atomicBytes = tally.atomicBytes;
+  if (cycle_.full && 2 * tally.manualBytes > claimedInCycle) cycle_.fileBytes = platform::residentFileBytes();
   cycle_.overlapBytes = claimed - claimedAtBegin_;
   cycle_.usedBytes = heap_.usedBytes();
   cycle_.reusableBytes = heap_.reusableBytes();

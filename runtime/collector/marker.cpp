@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "collector/manual_scan.hpp"
+
 namespace gleaner::collector {
 
 using namespace heap;
@@ -22,6 +24,14 @@ constexpr std::size_t tasksPerBatch = 128;
   return [&](Address at) __attribute__((always_inline)) { gatherer.addIfInHeap(readWord(at)); };
 }
 
+// As Heap::forEachCandidate, but it may leave out words that point to marked cells.
+template <class Visit>
+[[gnu::always_inline]] inline void forEachEdge(const Heap& heap, const Cell& cell, Range part, Visit visit) {
+  if (heap.space.block(cell.head).type != Types::manual) return heap.forEachCandidate(cell, part, visit);
+  heap.sealed.forEachGap(cell.range(),
+                         [&](Range readable) { forEachUncovered<false>(heap.space, readable, part, visit); });
+}
+
 } // namespace
 
 void Marker::scanRoot(Range range) {
@@ -31,15 +41,21 @@ void Marker::scanRoot(Range range) {
 }
 
 void Marker::addRescan(Range range, Bits Chunk::* blocks) {
-  const Space& space = heap_.space;
+  Space& space = heap_.space;
   const std::size_t first = space.blockAt(range.begin), end = space.blockAt(range.end - 1) + 1;
   forEachChunkPart(space, first, end - first, [&](const Chunk& chunk, Bits inRange) {
     const std::size_t chunkStart = space.indexOf(chunk) * blocksPerChunk;
+    forEachBit(chunk.manual & inRange, [&](std::size_t bit) {
+      const auto head = static_cast<BlockIndex>(chunkStart + bit);
+      const std::int32_t length = space.block(head).span;
+      if (const Range span = space.rangeOfBlocks(head, length); length > 0 && span.within(range) == span)
+        edges_.markedBytes += space.markManual(head);
+    });
     for (Bits wanted = chunk.*blocks & inRange; wanted;) {
       const BitRun run = takeLowestRun(wanted);
       const Range stretch = space.rangeOfBlocks(chunkStart + run.begin, run.end - run.begin).within(range);
       for (Address at = stretch.begin; at < stretch.end; at += longestRescan)
-        work.rescans.push({at, std::min(at + longestRescan, stretch.end)});
+        work.rescans.push({{at, std::min(at + longestRescan, stretch.end)}, blocks == &Chunk::manual});
     }
   });
 }
@@ -47,7 +63,7 @@ void Marker::addRescan(Range range, Bits Chunk::* blocks) {
 void Marker::step() {
   if (!work.rescans.empty()) {
     for (std::size_t bytes = 0; bytes < longestRescan / 4 && !work.rescans.empty();) {
-      bytes += work.rescans.back().size();
+      bytes += work.rescans.back().range.size();
       rescan(work.rescans.pop());
     }
     edges_.flush();
@@ -103,16 +119,18 @@ std::size_t Marker::scanBatch() {
     return;
   }
   Gatherer gatherer(edges_);
-  heap_.forEachCandidate(cell, part, gatherInto(gatherer));
+  forEachEdge(heap_, cell, part, gatherInto(gatherer));
 }
 
 // One dangling pointer must not keep a whole chain of freed objects.
 [[gnu::noinline]] void Marker::scanFreedPart(const Cell& cell, Range part) {
   const Space& space = heap_.space;
   bool needsPause = false;
-  const auto visitUnmarked = [&](Address at, Address address) __attribute__((noinline)) {
+  // One of malloc's may dangle for good, and is quicker to scan again once it has none of them.
+  const bool clearsAll = isInPause && space.block(cell.head).type == Types::manual;
+  const auto visitTarget = [&](Address at, Address address) __attribute__((noinline)) {
     const auto target = space.find(address);
-    if (!target || space.isMarked(*target) || space.stateOf(*target) != CellState::freed)
+    if (!target || (!clearsAll && space.isMarked(*target)) || space.stateOf(*target) != CellState::freed)
       Gatherer(edges_).add(address);
     else if (isInPause)
       std::fill_n(pointerTo<char>(at), wordSize, 0);
@@ -120,16 +138,17 @@ std::size_t Marker::scanBatch() {
       needsPause = true;
   };
   const Range all = space.range();
-  heap_.forEachCandidate(cell, part, [&](Address at) __attribute__((always_inline)) {
+  forEachEdge(heap_, cell, part, [&](Address at) __attribute__((always_inline)) {
     const Address address = withoutTag(readWord(at));
-    if (address - all.begin < all.size() && space.markOf(address) != space.markingEpoch().value)
-      visitUnmarked(at, address);
+    if (address - all.begin < all.size() && (clearsAll || space.markOf(address) != space.markingEpoch().value))
+      visitTarget(at, address);
   });
   if (needsPause) postponed.push(Task::ofPart(part));
 }
 
 // Scans again the marked objects in a range, and marks the manual ones.
-void Marker::rescan(Range range) {
+void Marker::rescan(Rescan wanted) {
+  const Range range = wanted.range;
   const Space& space = heap_.space;
   for (Address at = range.begin; at < range.end;) {
     const BlockIndex head = space.headOf(space.blockAt(at));
@@ -145,15 +164,30 @@ void Marker::rescan(Range range) {
     const std::size_t end = std::min(count, divideUp(part.end - span.begin, cellSize));
     if (first >= end) continue;
     const Range starts{span.begin + first * cellSize, span.begin + (end - 1) * cellSize + 1};
-    if (block.markedCells[space.markingEpoch().parity()] > 0)
+    if (block.markedCells[space.markingEpoch().parity()] > 0 && !(wanted.isForRoots && block.type == Types::manual))
       for (Address from = roundDown(starts.begin, blockSize); from < starts.end; from += blockSize)
         rescanMarked(head, starts.within({from, from + blockSize}), part);
-    if (space.extra(head).hasManual) {
-      Gatherer gatherer(edges_);
-      for (Address cell = starts.begin; cell < starts.end; cell += cellSize)
-        if (space.stateOf(cell, cellSize) == CellState::manual) gatherer.add(cell);
-    }
+    if (space.extra(head).hasManual) rescanManual(block, span, starts, part);
   }
+}
+
+// For the cells that begin in `starts`. addRescan has marked them all, unless it saw only part of their span.
+void Marker::rescanManual(const Block& block, Range span, Range starts, Range part) {
+  const Space& space = heap_.space;
+  const std::size_t cellSize = block.cellBytes();
+  Gatherer gatherer(edges_);
+  if (block.type == Types::manual)
+    heap_.sealed.forEachGap(
+        span, [&](Range readable) { forEachUncovered<true>(space, readable, part, gatherInto(gatherer)); });
+  if (cellSize > abi::largestLaneCell) {
+    for (Address cell = starts.begin; cell < starts.end; cell += cellSize)
+      if (space.stateOf(cell, cellSize) == CellState::manual) gatherer.add(cell);
+    return;
+  }
+  constexpr auto manual = static_cast<std::uint8_t>(CellState::manual);
+  for (Address at = roundDown(starts.begin, Space::coverStride); at < starts.end; at += Space::coverStride)
+    forEachBit(platform::findBytes(&space.stateOf(at, cellSize), manual, manual) & ~space.coverAround(at),
+               [&](std::size_t bit) { gatherer.add(at + bit * granule); });
 }
 
 // For the marked cells that begin in `starts`, which is within one block.
@@ -162,20 +196,21 @@ void Marker::rescanMarked(BlockIndex head, Range starts, Range part) {
   const std::uint8_t epoch = space.markingEpoch().value;
 
   // The cells are listed first, so that their memory is on its way, and what this scan marks is not scanned twice.
-  constexpr std::size_t stride = bitsPerWord * granule;
+  constexpr std::size_t stride = Space::coverStride;
+  const Block& block = space.block(head);
   const Address begin = roundDown(starts.begin, stride);
   std::array<std::uint16_t, granulesPerBlock> offsets;
   std::size_t count = 0;
   Bits wanted = ~lowBits((starts.begin - begin) / granule);
   for (Address at = begin; at < starts.end; at += stride, wanted = allBits) {
     wanted &= lowBits(divideUp(starts.end - at, granule));
+    if (block.type == Types::manual) wanted &= ~space.coverAround(at); // Those are for rescanManual.
     forEachBit(platform::findBytes(&space.markOf(at), epoch, epoch) & wanted, [&](std::size_t bit) {
       __builtin_prefetch(pointerTo(at + bit * granule));
       offsets[count++] = static_cast<std::uint16_t>(at - begin + bit * granule);
     });
   }
 
-  const Block& block = space.block(head);
   const std::size_t cellSize = block.cellBytes();
   const Scan scan = block.scan;
   const Bits words = block.pointerWords;

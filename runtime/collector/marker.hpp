@@ -20,7 +20,7 @@ public:
 
   void scanRoot(Range range);
 
-  // Queues the objects in a range of the heap that may hold pointers, or only its manual ones.
+  // Queues the objects in a range of the heap that may hold pointers, or only its manual ones. For a pause.
   void addRescan(Range range, Bits heap::Chunk::* blocks);
 
   // Works for some microseconds.
@@ -37,7 +37,8 @@ private:
   std::size_t scanFirstOfPart(Range part);
   void scanPart(const heap::Cell& cell, Range part);
   void scanFreedPart(const heap::Cell& cell, Range part);
-  void rescan(Range range);
+  void rescan(Rescan wanted);
+  void rescanManual(const heap::Block& block, Range span, Range starts, Range part);
   void rescanMarked(heap::BlockIndex head, Range starts, Range part);
 
   heap::Heap& heap_;

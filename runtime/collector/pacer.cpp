@@ -18,6 +18,9 @@ constexpr std::size_t fullsAfterFutileYoung = 4;
 // The first write to a protected page, with the scan that finds it and the huge page that it breaks up.
 constexpr Duration faultCost = 2500ns;
 
+// Where young collections save nothing, tracking is still worth it to break up marking that takes this long.
+constexpr Duration longestPlainPause = 100ms;
+
 // Below this, a full collection is as quick as a young one.
 constexpr std::size_t leastLiveToTrack = 1 * mib;
 
@@ -32,10 +35,22 @@ constexpr std::size_t allocatedPerByteOfDecay = 10;
 constexpr Duration worthHandingOver = 500us;
 constexpr Duration markTimeInPause = 900us;
 
+double mallocShare(const Measurements& last) {
+  const auto claimed = static_cast<double>(last.allocatedBytes + last.unusedBytes + 1);
+  return std::min(static_cast<double>(last.manualBytes) / claimed, 1.0);
+}
+
+// A program that frees by hand is used to an allocator's memory, and its blocks are several times as quick to mark. So
+// an amount of headroom shrinks, as far as this part of it, with malloc's share of the allocation.
+std::size_t lessForMalloc(std::size_t bytes, double leastPart, const Measurements& last) {
+  return bytes - static_cast<std::size_t>(static_cast<double>(bytes) * (1 - leastPart) * mallocShare(last));
+}
+
 // Even with little live data, a collection must buy enough allocation to repay its pauses.
 std::size_t leastHeadroom(const Measurements& last) {
   constexpr std::size_t perRootByte = 2, perThread = 256 * kib;
-  return std::max(Pacer::leastBudget, last.rootBytes * perRootByte + last.threads * perThread);
+  return std::max(Pacer::leastBudget,
+                  lessForMalloc(last.rootBytes * perRootByte, 0.1, last) + last.threads * perThread);
 }
 
 } // namespace
@@ -65,7 +80,12 @@ void Pacer::updateGoal(const Measurements& last, const Settings& settings) {
   const std::size_t live = last.liveBytes - std::min(floating, last.liveBytes / 2);
   const std::size_t gaps = last.usedBytes - std::min(last.usedBytes, last.liveBytes);
   const std::size_t bonus = std::min(std::max(2 * gaps, live - std::min(live, largeEnough)), smallHeapBonus);
-  const std::size_t headroom = std::max(live / 100 * settings.growthPercent + bonus, leastHeadroom(last));
+  // Boehm's collector leaves little room for these, and programs expect no more memory here than there.
+  const std::size_t weighed = live - std::min(live, last.atomicBytes / 8 * 7);
+  const std::size_t usual = weighed / 100 * settings.growthPercent + bonus;
+  // Memory is judged for the whole process, so a large program has more to spare.
+  const std::size_t headroom =
+      std::max(std::min(lessForMalloc(usual, 0.4, last) + last.fileBytes / 5, usual), leastHeadroom(last));
 
   // A heap that swings up and down goes on using the memory that it needed lately.
   const std::size_t decay = std::min(goal_, std::exchange(allocatedSinceFull_, 0) / allocatedPerByteOfDecay);
@@ -86,6 +106,9 @@ bool Pacer::isExhausted(const Measurements& last, const Settings& settings) {
 
 // Scattered writes to old objects can cost more in faults than young collections save in marking.
 bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std::size_t headroom) {
+  // New blocks then lie among the old ones everywhere, and a young collection scans nearly all that a full one does.
+  const bool isYoungFutile = mallocShare(last) > 0.75 || last.excusedBytes > last.liveBytes;
+  if (isYoungFutile && fullMarkTime_ < longestPlainPause) return false;
   if (untrackedLeft_ > 0) return --untrackedLeft_ == 0;
   if (!last.tracked) return last.liveBytes >= leastLiveToTrack;
   if (fullMarkTime_ == 0us) return true;

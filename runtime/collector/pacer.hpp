@@ -14,12 +14,16 @@ struct Measurements {
   bool wasAskedFor = false;      // Rather than brought on by allocation.
   bool tracked = false;          // Whether writes were being tracked when it ended.
   std::size_t liveBytes = 0;     // All that is marked. After a young collection, that includes old garbage.
+  std::size_t atomicBytes = 0;   // After a full one, the part of that from GC_malloc_atomic.
   std::size_t usedBytes = 0;     // The spans that hold it.
   std::size_t reusableBytes = 0; // Vacant in those.
   std::size_t rootBytes = 0;     // Scanned in each pause.
+  std::size_t fileBytes = 0;     // Resident outside the heap. Measured only where malloc is much used.
   std::size_t threads = 1;
   std::size_t allocatedBytes = 0; // Since the collection before.
-  std::size_t overlapBytes = 0;   // The part of that after its own first pause.
+  std::size_t manualBytes = 0;    // About the part of that which came from malloc.
+  std::size_t excusedBytes = 0;   // Besides that, within a size that the program asked for.
+  std::size_t overlapBytes = 0;   // The part after its own first pause.
   std::size_t unusedBytes = 0;    // Claimed by threads and given back.
   std::size_t faultedPages = 0;
   Duration markTime{};       // Summed over the markers.

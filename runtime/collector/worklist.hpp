@@ -43,10 +43,15 @@ private:
   std::uint64_t detail_;
 };
 
+struct Rescan {
+  Range range;
+  bool isForRoots; // At the start of a full collection, when all else that is marked there has a task of its own.
+};
+
 struct Worklist {
   // Stretches of the heap whose marked and manual objects must be scanned. They go before the tasks, or what the
   // tasks mark in them would be scanned twice.
-  platform::PageVector<Range> rescans;
+  platform::PageVector<Rescan> rescans;
   platform::PageVector<Task> tasks;
 
   bool empty() const { return rescans.empty() && tasks.empty(); }

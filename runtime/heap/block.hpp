@@ -77,6 +77,7 @@ struct Chunk {
   bool unswept;     // May hold objects that are newer than the last sweep.
   bool isProtected; // Otherwise all of it counts as written.
   bool isToProtect; // Scratch for WrittenPages.
+  bool hasCover;    // Some of its granules are covered: see Space::markManual.
   bool isSplit;     // Its huge page has been broken into small ones.
 
   std::size_t vacantBytes() const { return std::popcount(free) * blockSize + reusableBytes; }

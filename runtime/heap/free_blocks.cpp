@@ -93,8 +93,8 @@ void FreeBlocks::noteDiscarded(BlockIndex first, std::size_t count) {
 }
 
 void FreeBlocks::rank(std::size_t footprint, bool tight) {
-  isTight_ = tight;
-  footprint_ = footprint;
+  isTight_ = tight && footprint >= leastBytes;
+  footprint_ = std::max<std::size_t>(footprint, leastBytes);
   pools_.clearLists();
   ranked_.clear();
   fresh_.clear();
@@ -135,7 +135,7 @@ std::span<const std::uint32_t> FreeBlocks::nursery(std::size_t bytes) const {
 bool FreeBlocks::releaseSome(std::size_t keep) {
   const std::span<Chunk> chunks = space_.chunks();
   if (releaseCursor_ == 0) releaseCursor_ = 2 * chunks.size();
-  while (residentBytes() > keep && releaseCursor_ > 0) {
+  while (residentBytes() > std::max<std::size_t>(keep, leastBytes) && releaseCursor_ > 0) {
     const std::size_t index = --releaseCursor_ % chunks.size();
     const bool wholeOnly = releaseCursor_ >= chunks.size();
     if ((chunks[index].free & chunks[index].resident) == 0 || (wholeOnly && chunks[index].free != allBits)) continue;

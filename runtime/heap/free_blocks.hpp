@@ -45,6 +45,9 @@ public:
   // Gives the pages of one chunk's free blocks back, unless `keep` bytes or fewer are resident. Returns whether it did.
   bool releaseSome(std::size_t keep);
 
+  // The program has asked for a heap of this size, so that much may be used and stay resident.
+  Relaxed<std::size_t> leastBytes;
+
   std::size_t residentBytes() const { return residentBlocks_ * blockSize; }
   std::size_t footprint() const { return footprint_; }
 

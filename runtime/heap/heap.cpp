@@ -135,7 +135,14 @@ void Heap::noteWritten(Range range) {
 }
 
 void Heap::enter(BlockIndex head, std::size_t vacantBytes) {
-  claimedBytes_.add(vacantBytes);
+  const bool isManual = space.block(head).type == Types::manual;
+  if (isManual) tally_.manualBytes += vacantBytes;
+  if (usedBytes_ < grace && !isManual) {
+    externalBytes_.subtract(vacantBytes);
+    tally_.excusedBytes += vacantBytes;
+  } else {
+    claimedBytes_.add(vacantBytes);
+  }
   forEachChunkPart(space, head, space.block(head).span, [&](Chunk& chunk, Bits) {
     chunk.unswept = true;
     writtenPages.open(chunk);
@@ -152,9 +159,7 @@ void Heap::zeroLarge(BlockIndex head) const {
   }
 }
 
-void Heap::retireLarge(BlockIndex head) {
-  // Pages that stay are reused after the next collection without a fault each.
-  constexpr std::size_t allowance = 16 * mib;
+void Heap::retireLarge(BlockIndex head, std::size_t allowance) {
   Block& block = space.block(head);
   if (block.type == Types::discarded) return;
   if (retiredBytes_ + block.spanBytes() <= allowance) {

@@ -2,6 +2,8 @@
 // that it is full.
 #pragma once
 
+#include <utility>
+
 #include "heap/free_blocks.hpp"
 #include "heap/pools.hpp"
 #include "heap/space.hpp"
@@ -69,8 +71,9 @@ public:
   // Has the next pause scan a range again. Takes the lock.
   void noteWritten(Range range);
 
-  // After markFreed on a large object: gives its pages back, beyond a small allowance. Needs the lock.
-  void retireLarge(BlockIndex head);
+  // After markFreed on a large object: gives its pages back, beyond a small allowance. Those that stay are reused
+  // after the next collection without a fault each. Needs the lock.
+  void retireLarge(BlockIndex head, std::size_t allowance = 16 * mib);
 
   // At the start of a pause: starts scanning the fields that newly loaded code takes for pointers.
   void widenTypes();
@@ -78,20 +81,32 @@ public:
   // Frees the spans that have no marked cell, and finds those worth allocating in. For the end of a collection.
   void sweep(bool full);
 
-  // Bytes handed to threads since the program began, and those that it says it holds elsewhere.
+  // What brings collections on: the bytes handed to threads since the program began, with an adjustment. That adds
+  // what the program says it holds elsewhere, and takes off what it got within `grace`.
   std::size_t claimedBytes() const { return claimedBytes_; }
-  std::size_t externalBytes() const { return externalBytes_; }
+  std::size_t externalBytes() const { return externalBytes_; } // The adjustment, which may wrap around.
   // Needs the lock.
   void addExternal(std::size_t bytes) {
     claimedBytes_.add(bytes);
     externalBytes_.add(bytes);
   }
 
+  // Since the last call. Needs the lock.
+  struct Tally {
+    std::size_t manualBytes = 0, excusedBytes = 0; // Claimed for malloc, and handed out within `grace`.
+    std::size_t atomicBytes = 0;                   // Of the type below, that a full sweep found alive.
+  };
+  Tally takeTally() { return std::exchange(tally_, {}); }
+  std::optional<TypeId> atomicType; // That of GC_malloc_atomic. Needs the lock.
+
   std::size_t usedBytes() const { return usedBytes_; }
   std::size_t reusableBytes() const; // The part of those that the last sweep found vacant.
 
   // Spans in use may take this many bytes, or any number if it is 0.
   Relaxed<std::size_t> limit;
+
+  // Until the spans in use take this many bytes, only malloc's count as claimed.
+  Relaxed<std::size_t> grace;
 
   // For finding leaks: the cells of a new span start as `freed`, like those that the program has left vacant.
   bool labelsVacant = false;
@@ -107,7 +122,8 @@ private:
   void releaseSpan(BlockIndex head);
 
   Relaxed<std::size_t> claimedBytes_, externalBytes_, usedBytes_;
-  std::size_t retiredBytes_ = 0; // Freed large objects that kept their pages, since the last sweep.
+  Tally tally_;
+  std::size_t retiredBytes_ = 0; // Freed large objects that kept their pages, in and since the last sweep.
 };
 
 } // namespace gleaner::heap

@@ -34,17 +34,27 @@ public:
 
   explicit Sieve(Range heap) : first_(topByteOf(heap.begin)), last_(topByteOf(heap.end - 1)) {}
 
+  // Where the top bytes are of the words that lie within `bounds` and overlap `part`.
+  static Range topBytesOf(Range bounds, Range part) {
+    return {std::max(bounds.begin + topByte, part.begin - bytesAfter),
+            std::min(bounds.end - bytesAfter, part.end + topByte)};
+  }
+
+  // A bit for each byte of a line that may be a top byte.
+  [[gnu::always_inline]] Bits findIn(Address line) const {
+    return platform::findBytes(pointerTo(line), first_, last_, ~topTagBit);
+  }
+
   // Calls visit(address) for the candidates that lie within `bounds` and overlap `part`. Reads only lines that
   // overlap `bounds`, so it cannot stray onto another page.
   template <class Visit>
   [[gnu::always_inline]] void forEach(Range bounds, Range part, Bits positions, Visit&& visit) const {
-    const Range search{std::max(bounds.begin + topByte, part.begin - bytesAfter),
-                       std::min(bounds.end - bytesAfter, part.end + topByte)};
+    const Range search = topBytesOf(bounds, part);
     if (search.empty()) return;
     Bits wanted = positions & allBits << search.begin % platform::lineSize;
     for (Address line = roundDown(search.begin, platform::lineSize); line < search.end;
          line += platform::lineSize, wanted = positions)
-      forEachBit(platform::findBytes(pointerTo(line), first_, last_, ~topTagBit) & wanted & lowBits(search.end - line),
+      forEachBit(findIn(line) & wanted & lowBits(search.end - line),
                  [&](std::size_t byte) __attribute__((always_inline)) { visit(line + byte - topByte); });
   }
 

@@ -22,19 +22,19 @@ static_assert(blocksPerChunk == bitsPerWord, "a chunk describes its blocks with 
 
 using SizeClass = std::size_t;
 
-// First comes a class for each multiple of the granule, and then four for each doubling.
+// First comes a class for each multiple of the granule, and then eight for each doubling.
 inline constexpr SizeClass laneClassCount = abi::largestLaneCell / granule;
-inline constexpr std::size_t classesPerDoubling = 4;
+inline constexpr std::size_t classesPerDoubling = 8;
 inline constexpr std::size_t largestCell = 128 * kib;
-inline constexpr SizeClass classCount = 64;
+inline constexpr SizeClass classCount = 96;
 
 // For 0 < size <= largestCell.
 constexpr SizeClass classOf(std::size_t size) {
   const std::size_t last = size - 1;
   if (last < abi::largestLaneCell) return last / granule;
   const auto doublings = static_cast<std::size_t>(std::bit_width(last / abi::largestLaneCell)) - 1;
-  const std::size_t quarter = (last >> doublings) / (abi::largestLaneCell / classesPerDoubling) - classesPerDoubling;
-  return laneClassCount + doublings * classesPerDoubling + quarter;
+  const std::size_t step = (last >> doublings) / (abi::largestLaneCell / classesPerDoubling) - classesPerDoubling;
+  return laneClassCount + doublings * classesPerDoubling + step;
 }
 
 constexpr std::size_t cellSizeOf(SizeClass sizeClass) {

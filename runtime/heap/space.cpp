@@ -15,6 +15,7 @@ template <class Visit> void Space::forEachTable(std::size_t size, Visit visit) {
   each(blocks_, blockSize);
   each(extras_, blockSize);
   each(chunks_, chunkSize);
+  each(covered_, coverStride);
   each(marks_, granule);
   each(states_[0], granule);
   each(states_[1], coarseGranule);

@@ -100,8 +100,17 @@ public:
 
   // The steps of a full collection. No marker may be at work during any of them.
   void prepareNextEpoch();
-  void beginNextEpoch() { marking_ = settled_.next(); }
+  void beginNextEpoch();
   void settleMarks() { settled_ = marking_; }
+
+  // For a pause, with no marker at work: marks a span's manual cells, which the caller must then have scanned, and
+  // covers their granules for the rest of the epoch. Returns the bytes that were not marked before.
+  std::size_t markManual(BlockIndex head);
+
+  // The cover has a bit for each granule.
+  static constexpr std::size_t coverStride = bitsPerWord * granule;
+  Bits coverAround(Address address) const { return covered_[(address - base_) / coverStride]; }
+  bool isCovered(std::size_t offset) const { return (covered_[offset / coverStride] & bitAt(offset / granule)) != 0; }
 
   // Gives back the memory that describes the cells of a chunk with none.
   void discardNotes(std::size_t chunk) const;
@@ -121,6 +130,7 @@ private:
     return cellSize <= coarseGranule ? tables[0][(cell - base_) / granule] : tables[1][(cell - base_) / coarseGranule];
   }
 
+  void cover(Range cell);
   template <class Visit> void forEachTable(std::size_t size, Visit visit);
   void forEachPart(std::size_t fromSize, std::size_t toSize, FunctionRef<void(Range part, bool isTable)> visit);
   bool extend(std::size_t size);
@@ -133,6 +143,7 @@ private:
   std::array<Relaxed<CellState>*, 2> states_{};
   std::array<Relaxed<TypeId>*, 2> typeNotes_{};
   Relaxed<std::uint8_t>* marks_ = nullptr;
+  Bits* covered_ = nullptr;
   BlockExtra* extras_ = nullptr;
   Chunk* chunks_ = nullptr;
   Relaxed<std::size_t> chunkCount_; // Written under the heap's lock.

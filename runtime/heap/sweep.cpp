@@ -30,8 +30,13 @@ void Heap::sweepChunk(std::size_t index) {
     const auto head = static_cast<BlockIndex>(index * blocksPerChunk + bit);
     const Block& block = space.block(head);
     if (block.span <= 0) return;
-    if (block.markedCells[space.settledEpoch().parity()] == 0) {
+    const std::size_t marked = block.markedCells[space.settledEpoch().parity()];
+    if (atomicType == block.type.get()) tally_.atomicBytes += std::min(marked * block.cellBytes(), block.spanBytes());
+    if (marked == 0) {
       releaseSpan(head);
+    } else if (block.isLarge()) {
+      // A dangling pointer may hold it for good.
+      if (block.hasFreed && space.stateOf(space.cellOf(head, 0)) == CellState::freed) retireLarge(head, 2 * mib);
     } else if (const std::size_t vacant = space.vacantBytesIn(head); vacant * leastVacantShare >= block.spanBytes()) {
       chunk.reusable |= bitAt(bit);
       chunk.reusableBytes += static_cast<std::uint32_t>(vacant);

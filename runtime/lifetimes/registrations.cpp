@@ -9,7 +9,7 @@ void Registrations::markDependents(LateMarker& marker, bool full, FunctionRef<vo
     markAllButFreed(markQuickly);
   } else {
     collections.add(1);
-    claimedAtLast = heap_.claimedBytes();
+    claimedAtLast = heap_.claimedBytes() - heap_.externalBytes();
   }
 }
 

@@ -18,7 +18,7 @@ public:
   // While this is above 0, only freed blocks are reclaimed. Collections go on, because malloc depends on them.
   Relaxed<int> disablings;
 
-  // Of the collections that were not disabled: how many, and Heap::claimedBytes() at the last.
+  // Of the collections that were not disabled: how many, and the bytes that threads had claimed by the last.
   Relaxed<std::size_t> collections, claimedAtLast;
 
   // The rest is for a pause.

@@ -8,6 +8,7 @@
 //
 // RUN: %{run} GC_INITIAL_HEAP_SIZE=' 0.25 GiB' GC_MARKERS=3 %t | FileCheck %s --check-prefix=INITIAL
 // INITIAL: heap 256 MB, markers 3
+// INITIAL: collected: no
 //
 // RUN: %{run} GC_DONT_GC=1 %t | FileCheck %s --check-prefix=DISABLED
 // DISABLED: collected: no
@@ -16,7 +17,7 @@
 // LIMITED: collected: yes, large block: no
 //
 // RUN: %{run} GC_PRINT_STATS=1 GC_MAXIMUM_HEAP_SIZE=lots %t 2>&1 | FileCheck %s --check-prefix=LOG
-// LOG: gleaner: ignoring GC_MAXIMUM_HEAP_SIZE=lots: expected a number
+// LOG: gleaner: ignoring GC_MAXIMUM_HEAP_SIZE=lots: expected a size
 // LOG: gleaner: {{.*}}live
 // LOG: large block: yes
 //

@@ -56,6 +56,40 @@ TEST_F(MarkerTest, ARootIsFoundAtEveryPositionAndUnderAnyTag) {
   }
 }
 
+TEST_F(MarkerTest, ManualCellsOfEverySizeKeepWhatTheyPointToUntilTheyAreFreed) {
+  struct Holder {
+    void* cell;
+    const Pair* held;
+    bool isFreed;
+  };
+  std::mt19937 random(1);
+  std::vector<Holder> holders;
+  for (heap::SizeClass sizeClass = 0; sizeClass < heap::classCount; ++sizeClass)
+    for (std::size_t index = 0; index < (sizeClass < heap::laneClassCount ? 300 : 12); ++index) {
+      const std::size_t last = heap::cellSizeOf(sizeClass) - wordSize;
+      const std::array<std::size_t, 3> offsets{0, last, random() % last};
+      holders.push_back({heap.manual(sizeClass), heap.pair(), false});
+      std::memcpy(static_cast<char*>(holders.back().cell) + offsets[index % 3], &holders.back().held, wordSize);
+    }
+  for (int epoch = 0; epoch < 3; ++epoch) {
+    std::size_t liveBytes = 0;
+    for (Holder& holder : holders) {
+      holder.isFreed = holder.isFreed || random() % 3 == 0;
+      holder.isFreed ? heap.markFreed(heap.cellOf(holder.cell))
+                     : void(liveBytes += heap.cellOf(holder.cell).size + sizeof(Pair));
+    }
+    heap.space.prepareNextEpoch();
+    heap.space.beginNextEpoch();
+    rescanAll(&heap::Chunk::manual);
+    heap.space.settleMarks();
+    EXPECT_EQ(team.takeTotals().markedBytes, liveBytes);
+    for (const Holder& holder : holders) {
+      ASSERT_EQ(heap.isMarked(holder.cell), !holder.isFreed);
+      ASSERT_EQ(heap.isMarked(holder.held), !holder.isFreed) << heap.cellOf(holder.cell).size;
+    }
+  }
+}
+
 TEST(Sieve, FindsBothEndsOfARangeAtEveryAlignmentAndNothingFarFromIt) {
   constexpr Range range{0x7eff'8000'0000, 0x7f19'0000'0000};
   for (std::size_t offset = 0; offset <= 120; ++offset) {

@@ -54,6 +54,22 @@ TEST(Pacer, TheHeapStaysWithinItsGrowthAtEverySize) {
       }
 }
 
+TEST(Pacer, MallocGetsLessHeadroomAndNoTrackingUnlessItsPausesAreLong) {
+  const auto planFor = [](std::size_t manualBytes, std::size_t fileBytes, Duration markTime) {
+    Measurements last{.full = true, .liveBytes = 1000 * mib, .allocatedBytes = 100 * mib, .markTime = markTime};
+    last.manualBytes = manualBytes;
+    last.fileBytes = fileBytes;
+    return Pacer().update(last, usual);
+  };
+  EXPECT_EQ(planFor(0, 0, 1ms).budget / mib, 605U);
+  EXPECT_EQ(planFor(100 * mib, 0, 1ms).budget / mib, 242U);
+  EXPECT_EQ(planFor(100 * mib, 500 * mib, 1ms).budget / mib, 342U);
+  EXPECT_EQ(planFor(100 * mib, 50 * gib, 1ms).budget / mib, 605U);
+  EXPECT_TRUE(planFor(0, 0, 1ms).track);
+  EXPECT_FALSE(planFor(100 * mib, 0, 1ms).track);
+  EXPECT_TRUE(planFor(100 * mib, 0, 1s).track);
+}
+
 TEST(Pacer, MostCollectionsAreYoungIfObjectsDieYoung) {
   Simulation simulation;
   simulation.run({300 * mib, 0.02}, 200);

@@ -43,11 +43,13 @@ public:
     return new (allocate(Pair::descriptor, sizeof(Pair))) Pair{first, second};
   }
 
-  Pair* manualPair() {
-    void* cell = take(heap::manualPool(0));
+  void* manual(heap::SizeClass sizeClass) {
+    void* cell = take(heap::manualPool(sizeClass));
     space.stateOf(cellOf(cell)) = heap::CellState::manual;
-    return new (cell) Pair{};
+    return std::memset(cell, 0, heap::cellSizeOf(sizeClass));
   }
+
+  Pair* manualPair() { return new (manual(0)) Pair{}; }
 
   heap::Cell cellOf(const void* object) const { return space.find(addressOf(object)).value_or(heap::Cell{}); }
   bool isMarked(const void* object) const { return cellOf(object).begin != 0 && space.isMarked(cellOf(object)); }
