@@ -15,12 +15,14 @@ add_lit_suite(process process O2)
 add_lit_suite(inspect inspect O2)
 add_lit_suite(real real O2)
 add_lit_suite(boehm boehm O2)
+add_lit_suite(preload preload O2)
+add_lit_suite(programs programs O2)
 add_lit_suite(project project O2)
 add_lit_suite(toolchains toolchains O2)
 add_lit_suite(layout layout O2)
 add_lit_suite(install install O2 --filter-out long/)
 add_lit_suite(install-long install/long O2)
-set_tests_properties(toolchains install-long conformance-thinlto PROPERTIES LABELS long)
+set_tests_properties(programs toolchains install-long conformance-thinlto PROPERTIES LABELS long)
 
 # A sample of the suites that come in binary packages. test/suites/run alone runs all.
 add_test(NAME suites COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/suites/run --build ${PROJECT_BINARY_DIR} --sample 40

@@ -10,7 +10,11 @@ namespace {
 using heap::Types;
 
 void* allocateAs(heap::TypeId type, std::size_t size, std::size_t alignment = heap::granule) {
-  return knowThisThread() ? allocate(runtime.heap.types[type], size, std::max(alignment, heap::granule)) : nullptr;
+  if (!knowThisThread()) return nullptr;
+  heap::Type& wanted = runtime.heap.types[type];
+  const auto otherwise = [&] { return allocate(wanted, size, std::max(alignment, heap::granule)); };
+  if (alignment > heap::granule) return otherwise();
+  return type == Types::manual ? allocateManualQuickly(size, otherwise) : allocateQuickly(wanted, size, otherwise);
 }
 
 // A manual block may have been made so on purpose, and a block of another type may hold what the new one would hide.

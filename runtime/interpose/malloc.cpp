@@ -1,11 +1,13 @@
-// The process's malloc family, as glibc's manual lists it under "Replacing malloc". Its blocks are manual. Code
-// compiled with the plugin calls the twins in api/collected_malloc.cpp instead.
+// The process's malloc family, as glibc's manual lists it under "Replacing malloc". Its blocks are manual,
+// unless GLEANER_COLLECT_MALLOC is set. Code compiled with the plugin calls the twins in api/collected_malloc.cpp
+// instead.
 #include <malloc.h>
 
 #include <cstdlib>
 
 #include "api/c_blocks.hpp"
 #include "api/release.hpp"
+#include "platform/process_image.hpp"
 
 using namespace gleaner;
 using api::allocateAlignedBlock;
@@ -13,9 +15,24 @@ using heap::Types;
 
 namespace {
 
+// The loader keeps its only pointers to some blocks in memory that it mapped before the runtime could see that.
+heap::TypeId typeFor(const void* caller) {
+  if (!api::runtime.options.collectsMalloc) [[likely]]
+    return Types::manual;
+  static const Range loader = platform::loaderModule();
+  return loader.contains(addressOf(caller)) ? Types::manual : Types::untyped;
+}
+#define GLEANER_TYPE_FOR_CALLER typeFor(__builtin_return_address(0))
+
 [[gnu::noinline]] void* allocateSlowly(std::size_t size) noexcept { return api::orNoMemory(api::allocateManual(size)); }
 
+[[gnu::noinline]] void* allocateCollecting(std::size_t size, const void* caller) noexcept {
+  return typeFor(caller) == Types::manual ? allocateSlowly(size) : api::orNoMemory(api::allocateUntyped(size));
+}
+
 [[gnu::always_inline]] inline void* allocateBlock(std::size_t size) {
+  if (api::runtime.options.collectsMalloc) [[unlikely]]
+    return allocateCollecting(size, __builtin_return_address(0));
   return api::allocateManualQuickly(size, [&] { return allocateSlowly(size); });
 }
 
@@ -42,22 +59,28 @@ void free(void* block) noexcept {
 }
 [[gnu::alias("free")]] void gleaner_free(void*);
 
-void* realloc(void* block, std::size_t size) noexcept { return api::reallocateBlock(Types::manual, block, size); }
+void* realloc(void* block, std::size_t size) noexcept {
+  return api::reallocateBlock(GLEANER_TYPE_FOR_CALLER, block, size);
+}
 void* reallocarray(void* block, std::size_t count, std::size_t size) noexcept {
-  return api::reallocateBlock(Types::manual, block, api::product(count, size));
+  return api::reallocateBlock(GLEANER_TYPE_FOR_CALLER, block, api::product(count, size));
 }
 
 void* memalign(std::size_t alignment, std::size_t size) noexcept {
-  return allocateAlignedBlock(Types::manual, alignment, size);
+  return allocateAlignedBlock(GLEANER_TYPE_FOR_CALLER, alignment, size);
 }
 [[gnu::alias("memalign")]] void* aligned_alloc(std::size_t, std::size_t) noexcept;
-[[gnu::alias("memalign")]] void* gleaner_alloc_manual(std::size_t, std::size_t);
-void* valloc(std::size_t size) noexcept { return allocateAlignedBlock(Types::manual, platform::pageSize, size); }
+void* gleaner_alloc_manual(std::size_t alignment, std::size_t size) {
+  return allocateAlignedBlock(Types::manual, alignment, size);
+}
+void* valloc(std::size_t size) noexcept {
+  return allocateAlignedBlock(GLEANER_TYPE_FOR_CALLER, platform::pageSize, size);
+}
 // A cell with this alignment is a whole number of pages.
 [[gnu::alias("valloc")]] void* pvalloc(std::size_t) noexcept;
 
 int posix_memalign(void** result, std::size_t alignment, std::size_t size) noexcept {
-  return api::allocateBlockInto(Types::manual, result, alignment, size);
+  return api::allocateBlockInto(GLEANER_TYPE_FOR_CALLER, result, alignment, size);
 }
 
 std::size_t malloc_usable_size(void* block) noexcept {

@@ -29,7 +29,8 @@ heap::Type& untyped() { return runtime.heap.types[heap::Types::untyped]; }
 }
 
 [[gnu::always_inline]] inline void* allocateFor(const void* caller, size_t size, size_t alignment, bool nothrow) {
-  const bool isCollected = Range{runtime.libraryCodeBegin, runtime.libraryCodeEnd}.contains(addressOf(caller));
+  const bool isCollected = runtime.options.collectsMalloc ||
+                           Range{runtime.libraryCodeBegin, runtime.libraryCodeEnd}.contains(addressOf(caller));
   const auto otherwise = [&] { return allocateInGeneral(isCollected, size, alignment, nothrow); };
   if (alignment > heap::granule) return otherwise();
   return isCollected ? api::allocateQuickly(untyped(), size, otherwise) : api::allocateManualQuickly(size, otherwise);

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <utility>
 
-#include "api/runtime.hpp"
+#include "api/allocate.hpp"
 #include "platform/modules.hpp"
 
 using namespace gleaner;
@@ -29,7 +29,7 @@ class Results {
 public:
   void keep(void* value) {
     if (!api::runtime.heap.space.contains(heap::withoutTag(addressOf(value)))) return;
-    auto* node = static_cast<Node*>(std::malloc(sizeof(Node)));
+    auto* node = static_cast<Node*>(api::allocateManual(sizeof(Node)));
     if (!node) fatal("out of memory for the result of a thread");
     const std::scoped_lock guard(lock);
     if (isDetached())
@@ -90,7 +90,7 @@ template <class Result> Result runThread(void* block) {
 // `create` takes the thread's function and argument, and returns 0 on success.
 template <class Result, class Create> int launchThread(Launch<Result> launch, int noMemory, Create create) {
   api::start();
-  void* block = std::malloc(sizeof launch);
+  void* block = api::allocateManual(sizeof launch);
   if (!block) return noMemory;
   const int status = create(runThread<Result>, new (block) Launch(launch));
   if (status != 0) std::free(block);
