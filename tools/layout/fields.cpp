@@ -163,7 +163,7 @@ AllocatedType describeText(const ASTContext& context, QualType character) {
 }
 
 AllocatedType describeUntyped() {
-  AllocatedType result = withoutFields("untyped", model::Layout::storage(1));
+  AllocatedType result = withoutFields("untyped block", model::Layout::storage(1));
   Field& byte = result.fields.emplace_back();
   byte.size = 1;
   byte.whyAmbiguous = "the call does not show what the block will hold";

@@ -27,8 +27,9 @@ void forEachCall(const FunctionDecl& caller, llvm::function_ref<void(const CallE
 
 bool allocatesBytes(const FunctionDecl& function) {
   if (function.isReplaceableGlobalAllocationFunction()) return function.getReturnType()->isPointerType();
-  return function.isExternC() && analysis::hasName(function, {"malloc", "calloc", "realloc", "reallocarray",
-                                                              "aligned_alloc", "memalign", "posix_memalign"});
+  return function.isExternC() &&
+         analysis::hasName(function, {"malloc", "calloc", "realloc", "reallocarray", "aligned_alloc", "memalign",
+                                      "posix_memalign", "gleaner_malloc", "gleaner_calloc", "GC_malloc"});
 }
 
 // The character type if this is the function by which libstdc++'s string or wstring allocates, or a null type. The IR
