@@ -9,6 +9,7 @@
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/Builtins.h"
+#include "clang/Basic/TargetInfo.h"
 
 namespace gleaner::analysis {
 namespace {
@@ -39,16 +40,26 @@ Site newExpression(const ASTContext& context, CXXNewExpr& expression) {
   return AllocationSite{&expression, operatorNew, element, request};
 }
 
+// Sema leaves no mark of the overload that it chose, but gives its type to the callee. libc++ 19 calls a function of
+// its own, with a size and an alignment, which would choose by that alignment.
+bool isChosen(const ASTContext& context, const FunctionDecl& operatorNew, const CallExpr& call, QualType element) {
+  if (call.getBuiltinCallee() != 0) return context.hasSameType(operatorNew.getType(), call.getCallee()->getType());
+  if (context.getTypeAlign(element) <= context.getTargetInfo().getNewAlign()) return operatorNew.getNumParams() == 1;
+  return operatorNew.getNumParams() == 2 && operatorNew.getParamDecl(1)->getType()->isAlignValT();
+}
+
 Site allocatorCall(const ASTContext& context, CallExpr& call, const ValueDecl& definition) {
   const auto* function = dyn_cast<FunctionDecl>(&definition);
-  if (!function || call.getBuiltinCallee() != Builtin::BI__builtin_operator_new) return {};
+  const FunctionDecl* callee = call.getDirectCallee();
+  if (!function || !callee ||
+      (call.getBuiltinCallee() != Builtin::BI__builtin_operator_new && !isUntypedAllocate(*callee)))
+    return {};
   const QualType element = allocatorElement(*function);
   if (element.isNull()) return {};
-  // Sema leaves no mark of the overload that it chose, but gives its type to the callee.
   const DeclarationName name = function->getASTContext().DeclarationNames.getCXXOperatorName(OO_New);
   for (NamedDecl* candidate : context.getTranslationUnitDecl()->lookup(name)) {
     auto* operatorNew = dyn_cast<FunctionDecl>(candidate);
-    if (!operatorNew || !context.hasSameType(operatorNew->getType(), call.getCallee()->getType())) continue;
+    if (!operatorNew || !isChosen(context, *operatorNew, call, element)) continue;
     model::Request request = requestOf(*operatorNew);
     request.isArray = !isNode(element);
     return AllocationSite{&call, operatorNew, element, request};

@@ -91,7 +91,12 @@ QualType allocatorElement(const FunctionDecl& function) {
   if (isLibraryName(function, {"__libcpp_allocate"}))
     return firstTypeArgument(function.getTemplateSpecializationArgs());
   if (!isLibraryName(function, {"allocate"})) return {};
-  return firstTypeArgumentOf(cast<Decl>(function.getDeclContext()), {"__new_allocator", "new_allocator"});
+  return firstTypeArgumentOf(cast<Decl>(function.getDeclContext()), {"__new_allocator", "new_allocator", "allocator"});
+}
+
+bool isUntypedAllocate(const FunctionDecl& function) {
+  return isLibraryName(function, {"__libcpp_allocate"}) && function.getReturnType()->isVoidPointerType() &&
+         !function.getPrimaryTemplate();
 }
 
 bool isLibraryInternal(const RecordDecl& record) {

@@ -33,6 +33,9 @@ FieldRole roleOf(const clang::FieldDecl& field);
 // The T if `function` is where std::allocator<T> calls operator new, or a null type.
 clang::QualType allocatorElement(const clang::FunctionDecl& function);
 
+// Whether this is what std::allocator calls instead in libc++ 19.
+bool isUntypedAllocate(const clang::FunctionDecl& function);
+
 // Whether a type is private to the standard library, as a container's node is.
 bool isLibraryInternal(const clang::RecordDecl& record);
 

@@ -30,7 +30,7 @@ model::Layout Retargeter::retarget(Stmt*& slot, const analysis::AllocationSite& 
   if (!allocator) allocator = makeTypedAllocator(*site.operatorNew, symbol);
   // A call that does not depend on the template's arguments is shared between instantiations, so it is replaced.
   if (auto* call = dyn_cast<CallExpr>(site.expression))
-    slot = makeCall(context_, *allocator, {call->getArgs(), call->getNumArgs()}, call->getRParenLoc());
+    slot = makeCall(context_, *allocator, {call->getArgs(), allocator->getNumParams()}, call->getRParenLoc());
   else
     cast<CXXNewExpr>(site.expression)->setOperatorNew(allocator);
   return layout;

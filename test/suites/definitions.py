@@ -55,7 +55,7 @@ def libstdcxx(sources: Path) -> list[Test]:
 
     files = [file for part in ("20_util", "21_strings", "23_containers", "30_threads")
              for file in sorted((root / part).rglob("*.cc"))]
-    # Gleaner needs the C library to be linked dynamically.
+    # The plugin refuses -static.
     is_not_run = re.compile(r'dg-do (compile|link|preprocess)|xfail \*|dg-additional-options "-static"')
     return [Test(str(file.relative_to(root)), partial(run, file)) for file in files
             if not is_not_run.search(file.read_text(errors="replace"))]
