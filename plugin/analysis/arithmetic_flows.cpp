@@ -56,7 +56,7 @@ void ValueFlows::flowOfMask(Place to, const Operand& left, const Operand& right)
 
 // Less than 16 is a tag, and one less than a power of two is on its way to aligning the address.
 void ValueFlows::flowOfBias(Place to, const Operand& value, std::int64_t bias) {
-  const auto size = static_cast<std::uint64_t>(bias < 0 ? 0 - static_cast<std::uint64_t>(bias) : bias);
+  const std::uint64_t size = bias < 0 ? 0 - static_cast<std::uint64_t>(bias) : bias;
   const bool isHarmless = size < 16 || touchesOnlyTags(bias) || (size < INT32_MAX && std::has_single_bit(size + 1));
   if (isHarmless) return flow(to, value.value);
   flow(Kind::addition, to, value);
@@ -120,6 +120,10 @@ void ValueFlows::flowOfOperator(Place to, const BinaryOperator& operation) {
   Operand left{first, checkOf(second, Side::left), constantOf(first)};
   Operand right{second, checkOf(second, Side::right), constantOf(second)};
   if (left.constant && llvm::is_contained({BO_And, BO_Or, BO_Xor, BO_Add, BO_Mul}, kind)) std::swap(left, right);
+  flowOfIntegers(to, kind, left, right);
+}
+
+void ValueFlows::flowOfIntegers(Place to, BinaryOperatorKind kind, const Operand& left, const Operand& right) {
   const auto flowOfBoth = [&](Kind how) {
     flow(how, to, left);
     flow(how, to, right);

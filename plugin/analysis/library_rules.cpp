@@ -47,13 +47,14 @@ bool isOfTheSystem(const FunctionDecl& function) {
 }
 
 QualType bufferedType(const RecordDecl& record) {
-  // libc++'s make_shared: the buffer is sized for a structure that is declared beside it.
+  // libc++'s make_shared: the buffer is sized for a type that is declared beside it, or in version 19 around it.
   if (const auto* outer = dyn_cast<RecordDecl>(record.getDeclContext());
       outer && hasName(record, {"_Storage"}) && isLibraryName(*outer, {"__shared_ptr_emplace"}))
-    for (const Decl* member : record.decls())
-      if (const auto* data = dyn_cast<RecordDecl>(member);
-          data && hasName(*data, {"_Data"}) && data->isCompleteDefinition())
-        return record.getASTContext().getTypeDeclType(cast<TypeDecl>(data));
+    for (const RecordDecl* scope : {&record, outer})
+      for (const Decl* member : scope->decls())
+        if (const auto* data = dyn_cast<TypeDecl>(member); data && hasName(*data, {"_Data", "_CompressedPair"}))
+          if (const QualType type = record.getASTContext().getTypeDeclType(data); !type->isIncompleteType())
+            return type;
   return firstTypeArgumentOf(&record, {"__aligned_membuf", "__aligned_buffer"});
 }
 

@@ -72,6 +72,7 @@ private:
     if (!from.constant) flow(kind, to, from.value, from.check);
   }
   void flowOfOperator(Place to, const clang::UnaryOperator& operation);
+  void flowOfIntegers(Place to, clang::BinaryOperatorKind kind, const Operand& left, const Operand& right);
   void flowOfMask(Place to, const Operand& left, const Operand& right);
   void flowOfBias(Place to, const Operand& value, std::int64_t bias);
   void flowOfDifference(Place to, const Operand& left, const Operand& right);

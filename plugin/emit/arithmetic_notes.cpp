@@ -57,7 +57,7 @@ void ArithmeticNotes::noteCopy(const ValueDecl* target, const Expr* value) {
   for (const Expr* move : analysis::movesIn(target, value)) moves_.insert(move);
   // In `p = p - n`, the right side has not been seen yet, and needs the old origin.
   const auto* sum = dyn_cast<BinaryOperator>(withoutCasts(value));
-  if (target && !(sum && analysis::arithmeticOf(*sum) == BO_Sub)) origins_[target] = originOf(value);
+  if (target && (!sum || analysis::arithmeticOf(*sum) != BO_Sub)) origins_[target] = originOf(value);
 }
 
 // A pointer that is fresh from an allocation is checked wherever it goes. Before its start, it is surely hidden.
