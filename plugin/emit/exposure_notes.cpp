@@ -100,6 +100,7 @@ void ExposureNotes::noteCall(Stmt*& slot, CallExpr& call) {
 
 void ExposureNotes::noteStatement(Stmt*& slot) {
   if (!arithmetic_) return;
+  ArithmeticNotes& arithmetic = *arithmetic_;
   Stmt& statement = *analysis::unwrapped(slot);
   if (auto* conversion = dyn_cast<CastExpr>(&statement)) {
     noteCast(slot, *conversion);
@@ -108,7 +109,7 @@ void ExposureNotes::noteStatement(Stmt*& slot) {
   } else if (auto* operation = dyn_cast<BinaryOperator>(&statement); operation && operation->getOpcode() == BO_Sub) {
     noteDifference(*operation);
   }
-  arithmetic_->noteStatement(slot);
+  arithmetic.noteStatement(slot);
 }
 
 } // namespace gleaner::emit
