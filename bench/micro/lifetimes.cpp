@@ -1,7 +1,6 @@
 // Finalizers, weak references and hooks, beside what Boehm's collector has for each.
 #include <benchmark/benchmark.h>
 
-#include <cstdint>
 #include <cstdlib>
 #include <vector>
 
@@ -21,15 +20,16 @@ struct Node {
 
 long finalized;
 
-// A number that only a hook can turn back into an address.
-std::uintptr_t flip(std::uintptr_t word) {
+// A word that only a hook can turn back into an address. The plugin would notice arithmetic, and keep the object.
+using Handle = void*;
+void* flip(void* word) {
   asm("btc $46, %0" : "+r"(word));
   return word;
 }
-std::uintptr_t encode(const Node* node) { return flip(reinterpret_cast<std::uintptr_t>(node)); }
-Node* decode(std::uintptr_t handle) { return reinterpret_cast<Node*>(flip(handle)); }
+Handle encode(Node* node) { return flip(node); }
+Node* decode(Handle handle) { return static_cast<Node*>(flip(handle)); }
 
-std::vector<std::uintptr_t> handles;
+std::vector<Handle> handles;
 
 #ifdef ON_BOEHM
 
@@ -64,7 +64,7 @@ struct HandlesAsRoots {
   HandlesAsRoots() {
     GC_set_push_other_roots([] {
       before();
-      for (const std::uintptr_t handle : handles) {
+      for (const Handle& handle : handles) {
         Node* node = decode(handle);
         GC_push_all_eager(&node, &node + 1);
       }
@@ -74,10 +74,10 @@ struct HandlesAsRoots {
 
 void* traced(Node* node) {
   const auto mark = [](GC_word* cell, GC_ms_entry* top, GC_ms_entry* limit, GC_word) {
-    return GC_MARK_AND_PUSH(decode(*cell), top, limit, reinterpret_cast<void**>(cell));
+    return GC_MARK_AND_PUSH(decode(*reinterpret_cast<Handle*>(cell)), top, limit, reinterpret_cast<void**>(cell));
   };
   static const unsigned kind = GC_new_kind(GC_new_free_list(), GC_MAKE_PROC(GC_new_proc(mark), 0), 0, 1);
-  auto* cell = static_cast<std::uintptr_t*>(GC_generic_malloc(sizeof(std::uintptr_t), static_cast<int>(kind)));
+  auto* cell = static_cast<Handle*>(GC_generic_malloc(sizeof(Handle), static_cast<int>(kind)));
   *cell = encode(node);
   return cell;
 }
@@ -105,12 +105,12 @@ using Deferred = gc::defer_collection;
 
 struct HandlesAsRoots {
   gc::root_source source{[](gc::tracer& tracer) {
-    for (const std::uintptr_t handle : handles) tracer(decode(handle));
+    for (const Handle& handle : handles) tracer(decode(handle));
   }};
 };
 
 struct Traced {
-  std::uintptr_t handle;
+  GLEANER_UNTRACED Handle handle;
   GLEANER_TRACE void trace(gc::tracer& tracer) const { tracer(decode(handle)); }
 };
 void* traced(Node* node) { return new Traced{encode(node)}; }
