@@ -46,21 +46,23 @@ Range Callbacks::reportRoots() {
 
 // `within` is all or part of a cell.
 template <class Visit> void Callbacks::forEachSlot(Range within, Visit visit) const {
-  const auto cell = heap_.space.cellAt(within.begin);
-  if (!cell) return;
-  const heap::Type& type = heap_.typeOf(*cell);
+  if (const auto cell = heap_.space.cellAt(within.begin)) forEachSlot(*cell, within, visit);
+}
+
+template <class Visit> void Callbacks::forEachSlot(const heap::Cell& cell, Range within, Visit visit) const {
+  const heap::Type& type = heap_.typeOf(cell);
   if (type.traced.empty()) return;
-  const Address first = cell->begin + type.cookie;
-  const std::size_t skipped = (std::max(within.begin, first) - first) / type.elementSize;
+  const Address first = cell.begin + type.cookie;
+  const std::size_t skipped = within.begin > first ? (within.begin - first) / type.elementSize : 0;
   for (Address element = first + skipped * type.elementSize;
-       element < within.end && element + type.elementSize <= cell->begin + cell->size; element += type.elementSize)
+       element < within.end && element + type.elementSize <= cell.range().end; element += type.elementSize)
     for (const abi::Slot& slot : type.traced)
       if (const Address object = element + slot.offset; object >= within.begin && object + slot.size <= within.end)
         visit(object, slot);
 }
 
 // All zeroes is a place where nothing was constructed yet, or an element that a container has dropped.
-void Callbacks::traceSlot(Address object, const abi::Slot& slot, Words& reported) {
+[[gnu::always_inline]] inline void Callbacks::traceSlot(Address object, const abi::Slot& slot, Words& reported) {
   const std::span bytes(pointerTo<char>(object), slot.size);
   if (destroyedSizes_.get(object) < slot.size && std::ranges::any_of(bytes, std::identity()))
     call(reinterpret_cast<gleaner_trace_function>(functionFor(slot.key)), bytes.data(), reported);
@@ -71,8 +73,7 @@ std::size_t Callbacks::trace(Address begin, Words& reported) {
   const heap::BlockIndex head = space.headOf(space.blockAt(begin));
   const heap::Cell cell{begin, space.block(head).cellBytes(), head};
   if (space.block(head).hasFreed && space.stateOf(cell) == heap::CellState::freed) return 0;
-  forEachSlot({begin, begin + cell.size},
-              [&](Address object, const abi::Slot& slot) { traceSlot(object, slot, reported); });
+  forEachSlot(cell, cell.range(), [&](Address object, const abi::Slot& slot) { traceSlot(object, slot, reported); });
   return cell.size;
 }
 
@@ -102,11 +103,12 @@ void Callbacks::resumeTracing(Range object) {
 
 void Callbacks::dropUnmarked() {
   traced_.removeIf([&](Address cell) { return !heap_.space.isMarked(cell); });
-  if (destroyed_.empty()) return;
+  const std::size_t before = destroyed_.size();
   destroyed_.removeIf([&](Range part) {
     const auto cell = heap_.space.find(part.begin);
     return !cell || !heap_.space.isMarked(*cell) || destroyedSizes_.get(part.begin) == 0;
   });
+  if (destroyed_.size() == before) return;
   destroyedSizes_.clear();
   for (const Range part : destroyed_) indexDestroyed(part);
 }

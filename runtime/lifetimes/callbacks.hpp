@@ -59,6 +59,7 @@ public:
 
 private:
   template <class Visit> void forEachSlot(Range within, Visit visit) const;
+  template <class Visit> void forEachSlot(const heap::Cell& cell, Range within, Visit visit) const;
   void indexDestroyed(Range part);
   void traceSlot(Address object, const abi::Slot& slot, Words& reported);
   void call(gleaner_trace_function function, void* context, Words& reported);
