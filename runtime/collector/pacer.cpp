@@ -111,14 +111,19 @@ bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std:
   if (isYoungFutile && fullMarkTime_ < longestPlainPause) return false;
   if (untrackedLeft_ > 0) return --untrackedLeft_ == 0;
   if (!last.tracked) return last.liveBytes >= leastLiveToTrack;
-  if (fullMarkTime_ == 0us) return true;
+  if (plainMarkTime_ == 0us) return true;
+  using Seconds = std::chrono::duration<double>;
 
   // What a helper marks costs the program nothing, unless the program has to wait for it.
   const Duration marking = settings.markers > 1 ? last.helpingTime : last.markTime;
-  const Duration cost = faultCost * static_cast<Duration::rep>(last.faultedPages) + (last.full ? 0us : marking);
+  const Duration faults = faultCost * static_cast<Duration::rep>(last.faultedPages);
+  const Duration cost = faults + (last.full ? 0us : marking);
+  // But where it takes clearly more than full collections would in all, it takes the program's cache lines with it.
+  constexpr double clearly = 1.25;
+  const Duration work = faults + last.markTime - (last.full ? last.firstRoundTime : 0us);
+  const double inFullCollections = std::max(Seconds(cost) / fullMarkTime_, Seconds(work) / plainMarkTime_ / clearly);
   const double fullCollectionsSaved = static_cast<double>(last.allocatedBytes) / static_cast<double>(headroom);
-  trackingDebt_ =
-      std::max(0.0, trackingDebt_ + std::chrono::duration<double>(cost) / fullMarkTime_ - fullCollectionsSaved);
+  trackingDebt_ = std::max(0.0, trackingDebt_ + inFullCollections - fullCollectionsSaved);
   constexpr double mostDebt = 2;
   if (trackingDebt_ < mostDebt) return true;
   trackingDebt_ = 0;
@@ -129,6 +134,7 @@ bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std:
 
 Plan Pacer::update(const Measurements& last, const Settings& settings) {
   (last.full ? fullMarkTime_ : youngMarkTime_) = last.full ? last.markTime : last.firstRoundTime;
+  if (last.full) plainMarkTime_ = last.firstRoundTime;
   updateGoal(last, settings);
   const std::size_t liveBefore = std::exchange(liveAfterLast_, last.liveBytes);
   if (!last.full) {

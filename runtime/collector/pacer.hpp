@@ -87,6 +87,7 @@ private:
   double survival_ = 0;          // Of the last young collection.
   std::size_t goal_ = leastBudget;
   Duration fullMarkTime_{}, youngMarkTime_{};
+  Duration plainMarkTime_{};       // Of the last full collection, without its rescans.
   double trackingDebt_ = 0;        // What tracking has lately cost beyond full collections, in full collections.
   std::size_t untrackedLeft_ = 0;  // Collections until tracking gets another try,
   std::size_t untrackedSpell_ = 4; // and how many that will be the next time.

@@ -12,6 +12,7 @@ struct Program {
   std::size_t liveBytes;
   double survival = 0; // The share of new objects that a young collection keeps.
   std::size_t faultsPerMegabyte = 0;
+  std::size_t rescannedBytes = 0; // In each collection, while writes are tracked.
 };
 
 struct Simulation {
@@ -37,7 +38,7 @@ struct Simulation {
                            .liveBytes = marked,
                            .allocatedBytes = plan.budget,
                            .faultedPages = isTracked ? program.faultsPerMegabyte * plan.budget / mib : 0,
-                           .markTime = time,
+                           .markTime = time + Duration(isTracked ? program.rescannedBytes : 0),
                            .firstRoundTime = time},
                           settings);
     }
@@ -85,6 +86,14 @@ TEST(Pacer, ScatteredWritesTurnTrackingOffUntilTheyStop) {
   EXPECT_LT(simulation.tracked, 20U);
   simulation.run({100 * mib, 0.02}, 300);
   EXPECT_TRUE(simulation.plan.track);
+}
+
+TEST(Pacer, RescansThatTakeLongerThanFullCollectionsTurnTrackingOff) {
+  Simulation simulation;
+  simulation.run({100 * mib, 0.02, 0, 20 * mib}, 200);
+  EXPECT_GT(simulation.tracked, 195U);
+  simulation.run({100 * mib, 0.02, 0, 100 * mib}, 200);
+  EXPECT_LT(simulation.tracked, 30U);
 }
 
 TEST(Pacer, TheGoalFallsAfterAPeakEvenIfNothingSurvives) {
