@@ -38,7 +38,8 @@ def w3m(folder: Path, scale: float) -> list[str]:
                        for row in range(8))
         return f"<h2>Section {index}</h2><p>{sentence(chance, 150)}<table border=1>{rows}</table>\n"
 
-    return ["w3m", "-dump", "-cols", "100", write(folder / "page.html", "".join(map(section, range(int(3000 * scale)))))]
+    page = "".join(map(section, range(int(3000 * scale))))
+    return ["w3m", "-dump", "-cols", "100", write(folder / "page.html", page)]
 
 
 def asymptote(_: Path, scale: float) -> list[str]:

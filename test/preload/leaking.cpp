@@ -4,6 +4,7 @@
 // CHECK: peak {{[0-9][0-9]?}} MB
 // RUN: %run -- %t 200 | FileCheck %s --check-prefix=MANUAL
 // MANUAL: peak {{[2-9][0-9][0-9]}} MB
+// RUN: not %run --collect --leaks -- %t 200 2>&1 | grep untyped
 #include <malloc.h>
 
 #include <array>
