@@ -114,7 +114,7 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment, b
   if (alignment > blockSize || alignedSize > largestCell) return allocateLarge(type, size, alignment, zeroes);
 
   // Spans begin on a block, so a cell is aligned as its size is.
-  SizeClass sizeClass = classOf(alignedSize);
+  SizeClass sizeClass = type.id == Types::manual ? classOf(alignedSize) : collectedClassOf(alignedSize);
   while ((cellSizeOf(sizeClass) & (alignment - 1)) != 0) ++sizeClass;
   const std::size_t cellSize = cellSizeOf(sizeClass);
   if (type.id == Types::manual) {

@@ -4,49 +4,61 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "heap/sieve.hpp"
 #include "heap/space.hpp"
 
 namespace gleaner::collector {
 
+inline constexpr std::size_t granulesPerLine = platform::lineSize / heap::granule;
+
+// For each set of a line's granules, a bit for each of their bytes.
+inline constexpr auto bytesOfGranules = [] {
+  std::array<Bits, 1 << granulesPerLine> table{};
+  for (std::size_t granules = 0; granules < table.size(); ++granules)
+    for (std::size_t bit = 0; bit < granulesPerLine; ++bit)
+      if (granules & bitAt(bit)) table[granules] |= lowBits(heap::granule) << bit * heap::granule;
+  return table;
+}();
+
+// Lists the offsets from `begin` of the top bytes in `search` that lie in the given granules. Returns the end of the
+// list, and may write a little past it.
+[[gnu::always_inline]] inline std::uint16_t* listTopBytes(heap::Sieve sieve, Address begin, Range search, Bits granules,
+                                                          std::uint16_t* end) {
+  using platform::lineSize;
+  constexpr std::size_t group = 4, prefetchDistance = 2 * kib;
+  Bits wanted = allBits << search.begin % lineSize;
+  for (Address line = roundDown(search.begin, lineSize); line < search.end; line += lineSize, wanted = allBits) {
+    __builtin_prefetch(pointerTo(line + prefetchDistance), 0,
+                       0); // The cover should stay in the cache, and this need not.
+    if (line + lineSize > search.end) wanted &= lowBits(search.end - line);
+    Bits bytes = sieve.findIn(line) & wanted &
+                 bytesOfGranules[granules >> (line - begin) / heap::granule & lowBits(granulesPerLine)];
+    std::uint16_t* out = std::exchange(end, end + std::popcount(bytes));
+    while (out < end)
+      for (std::size_t index = 0; index < group; ++index, bytes &= bytes - 1)
+        *out++ = static_cast<std::uint16_t>(line - begin + std::countr_zero(bytes | bitAt(bitsPerWord - 1)));
+  }
+  return end;
+}
+
 // Calls visit(address) for each word within `bounds` that overlaps `part` and points to an uncovered part of the heap.
 // It looks in covered cells only. Or else `bounds` is in one marked cell, and words that point there are left out.
 template <bool InCoveredOnly, class Visit>
 void forEachUncovered(const heap::Space& space, Range bounds, Range part, Visit visit) {
   using heap::Sieve;
-  using platform::lineSize;
-  constexpr std::size_t stride = heap::Space::coverStride, granulesPerLine = lineSize / heap::granule, group = 4;
-  static constexpr auto bytesOfGranules = [] {
-    std::array<Bits, 1 << granulesPerLine> table{};
-    for (std::size_t granules = 0; granules < table.size(); ++granules)
-      for (std::size_t bit = 0; bit < granulesPerLine; ++bit)
-        if (granules & bitAt(bit)) table[granules] |= lowBits(heap::granule) << bit * heap::granule;
-    return table;
-  }();
-
+  constexpr std::size_t stride = heap::Space::coverStride;
   const Sieve sieve(space.range());
   const Range search = Sieve::topBytesOf(bounds, part);
+  if (search.empty()) return;
   const Address base = space.base();
   const std::size_t size = space.size();
-  std::array<std::uint16_t, stride + group> found;
+  std::array<std::uint16_t, stride + bitsPerWord> found;
   for (Address begin = roundDown(search.begin, stride); begin < search.end; begin += stride) {
     const Bits granules = InCoveredOnly ? space.coverAround(begin) : allBits;
     if (!granules) continue;
-    const Range here = search.within({begin, begin + stride});
-    std::uint16_t* end = found.data();
-    Bits wanted = allBits << here.begin % lineSize;
-    for (Address line = roundDown(here.begin, lineSize); line < here.end; line += lineSize, wanted = allBits) {
-      __builtin_prefetch(pointerTo(line + 2 * stride), 0, 0);
-      if (line + lineSize > here.end) wanted &= lowBits(here.end - line);
-      Bits bytes = sieve.findIn(line) & wanted &
-                   bytesOfGranules[granules >> (line - begin) / heap::granule & lowBits(granulesPerLine)];
-      std::uint16_t* out = std::exchange(end, end + std::popcount(bytes));
-      while (out < end)
-        for (std::size_t index = 0; index < group; ++index, bytes &= bytes - 1)
-          *out++ = static_cast<std::uint16_t>(line - begin + std::countr_zero(bytes | bitAt(bitsPerWord - 1)));
-    }
-
+    std::uint16_t* end = listTopBytes(sieve, begin, search.within({begin, begin + stride}), granules, found.data());
     const Address words = begin - Sieve::topByte;
     for (const std::uint16_t byte : std::span(found.data(), end)) {
       const Address word = heap::withoutTag(heap::readWord(words + byte));

@@ -164,7 +164,8 @@ void Marker::rescan(Rescan wanted) {
     const std::size_t end = std::min(count, divideUp(part.end - span.begin, cellSize));
     if (first >= end) continue;
     const Range starts{span.begin + first * cellSize, span.begin + (end - 1) * cellSize + 1};
-    if (block.markedCells[space.markingEpoch().parity()] > 0 && !(wanted.isForRoots && block.type == Types::manual))
+    const bool isAllCovered = wanted.isForRoots && block.type == Types::manual;
+    if (block.markedCells[space.markingEpoch().parity()] > 0 && !isAllCovered)
       for (Address from = roundDown(starts.begin, blockSize); from < starts.end; from += blockSize)
         rescanMarked(head, starts.within({from, from + blockSize}), part);
     if (space.extra(head).hasManual) rescanManual(block, span, starts, part);
