@@ -116,3 +116,4 @@ def clang(folder: Path, scale: float) -> list[str]:
 ON_BOEHM: dict[str, Prepare] = {"w3m": w3m, "asymptote": asymptote, "nix": nix, "mmv": mmv}
 ON_MALLOC: dict[str, Prepare] = {"jq": jq, "lua": lua, "sqlite": sqlite, "python": python, "cppcheck": cppcheck,
                                  "git": git, "clang": clang}
+PROGRAMS = ON_BOEHM | ON_MALLOC

@@ -4,6 +4,7 @@ import json
 import sys
 import zlib
 from collections import defaultdict
+from operator import itemgetter
 from pathlib import Path
 
 text = Path(sys.argv[1]).read_text()
@@ -15,5 +16,5 @@ for _ in range(4):
         for tag in record["tags"]:
             by_tag[tag].append({**record, "words": record["text"].upper().split()})
     for tag in sorted(by_tag):
-        checksum = zlib.crc32(json.dumps(sorted(by_tag[tag], key=lambda each: each["score"])).encode(), checksum)
+        checksum = zlib.crc32(json.dumps(sorted(by_tag[tag], key=itemgetter("score"))).encode(), checksum)
 print(checksum)

@@ -23,7 +23,7 @@ static void blocksAreZeroedAndHaveBounds(void) {
       GC_FREE(blocks[2]);
     }
   int local = 0;
-  void* foreign = (malloc)(10);
+  void* foreign = malloc(10);
   CHECK(!GC_base(&local) && !GC_base(NULL) && !GC_is_heap_ptr(&local));
 #if !__COLLECTING
   CHECK(!GC_base(foreign));

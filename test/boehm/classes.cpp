@@ -30,7 +30,7 @@ struct Other {
 };
 struct Cleaned : Other, gc_cleanup {
   Cleaned() : self(this) {}
-  ~Cleaned() { destroyed += self == this; }
+  ~Cleaned() { destroyed += self == this; } // NOLINT(modernize-use-override): also built as C++98.
   Cleaned* self;
 };
 

@@ -54,7 +54,8 @@ static void linksMoveAndEnd(void) {
   EACH_OF_MANY(i) {
     moved[i] = shortLinks[i];
     CHECK(GC_move_disappearing_link(&shortLinks[i], &moved[i]) == GC_SUCCESS);
-    CHECK(GC_unregister_long_link(&longLinks[i]) == 1 && GC_unregister_long_link(&longLinks[i]) == 0);
+    CHECK(GC_unregister_long_link(&longLinks[i]) == 1);
+    CHECK(GC_unregister_long_link(&longLinks[i]) == 0);
   }
   dropKept();
   CHECK(countCleared(moved) > most && countCleared(shortLinks) == 0 && countCleared(longLinks) == 0);
@@ -91,8 +92,7 @@ int main(void) {
   shortLinks = GC_MALLOC_ATOMIC(many * sizeof(void*));
   longLinks = GC_MALLOC_ATOMIC(many * sizeof(void*));
   longLinksOutlastFinalizers();
-  for (int i = 0; i < many; ++i)
-    GC_register_finalizer(longLinks[i] ? longLinks[i] : &finalized, NULL, NULL, NULL, NULL);
+  EACH_OF_MANY(i) if (shortLinks[i]) GC_register_finalizer(shortLinks[i], NULL, NULL, NULL, NULL); // Any stragglers.
   linksMoveAndEnd();
   aLinkEndsWithItsBlock();
   aLinkBreaksACycleOfFinalizers();
