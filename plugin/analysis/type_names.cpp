@@ -100,6 +100,8 @@ private:
   }
 
   void addParts(const RecordDecl& record, std::uint64_t origin, Label label, bool isComplete) {
+    // A library's class may derive from one of the program's, such as an allocator.
+    if (label.owner.isNull() && !isInLibrary(record)) label.owner = context_.getTypeDeclType(cast<TypeDecl>(&record));
     const ASTRecordLayout& offsets = context_.getASTRecordLayout(&record);
     if (const auto* derived = dyn_cast<CXXRecordDecl>(&record)) {
       for (const CXXBaseSpecifier& specifier : derived->bases())
