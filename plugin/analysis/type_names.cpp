@@ -92,10 +92,8 @@ private:
       note(offset, label, ownership);
     } else if (const QualType held = record ? bufferedType(*record) : QualType(); !held.isNull()) {
       add(held, offset, label, true);
-    } else if (record && (!label.field || nestedRecords_++ < mostNestedRecords)) {
-      if (label.owner.isNull() && !isInLibrary(*record)) label.owner = type;
-      if (!label.owner.isNull() || nestedRecords_++ < mostNestedRecords)
-        addParts(*record->getDefinition(), offset, label, true);
+    } else if (record && ((!label.field && !isInLibrary(*record)) || nestedRecords_++ < mostNestedRecords)) {
+      addParts(*record->getDefinition(), offset, label, true);
     }
   }
 
