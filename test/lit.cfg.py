@@ -15,6 +15,7 @@ config.name = f"gleaner-{variant}"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".c", ".cpp", ".test"]
 config.excludes = ["Inputs", "runtime", "suites", "fuzz"]
+lit_config.maxIndividualTestTime = 400
 config.test_source_root = tests
 config.test_exec_root = f"{build}/test/{variant}"
 

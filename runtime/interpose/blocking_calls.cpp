@@ -16,6 +16,7 @@
 #include <ctime>
 #include <utility>
 
+#include "base/saved_errno.hpp"
 #include "base/time.hpp"
 #include "interpose/resumption.hpp"
 #include "platform/modules.hpp"
@@ -35,28 +36,47 @@ template <class Call> int resumedWithin(int milliseconds, Call call) {
   });
 }
 
+// In two parts, because a timeout may be longer than a Duration can hold.
+timespec leftOf(const timespec& timeout, Duration elapsed) {
+  const Duration over = elapsed + 1s - 1ns - timeout.tv_nsec * 1ns;
+  const timespec left{timeout.tv_sec - over / 1s, (1s - 1ns - over % 1s) / 1ns};
+  return left.tv_sec < 0 ? timespec{} : left;
+}
+
 template <class Call> int resumedWithin(const timespec* timeout, Call call) {
   const Time start = timeout ? Clock::now() : Time();
   bool isFirst = true;
   return resumed([&] {
     if (std::exchange(isFirst, false) || !timeout) return call(timeout);
-    // In two parts, because a timeout may be longer than a Duration can hold.
-    const Duration over = Clock::now() - start + 1s - 1ns - timeout->tv_nsec * 1ns;
-    const timespec left{timeout->tv_sec - over / 1s, (1s - 1ns - over % 1s) / 1ns};
-    constexpr timespec none{};
-    return call(left.tv_sec < 0 ? &none : &left);
+    const timespec left = leftOf(*timeout, Clock::now() - start);
+    return call(&left);
   });
 }
 
-// Returns 0 or an error number.
+// Setting the date does not affect a relative sleep.
+Duration sleptOn(clockid_t clock) {
+  const SavedErrno saved;
+  timespec now{};
+  clock_gettime(clock == CLOCK_REALTIME ? CLOCK_MONOTONIC : clock, &now);
+  return now.tv_sec * 1s + now.tv_nsec * 1ns;
+}
+
+// Returns 0 or an error number. The time that the kernel reports as left is no use for carrying on: it leaves out the
+// pause and includes the timer's slack, so frequent pauses would make it grow.
 int sleepOn(clockid_t clock, int flags, const timespec* time, timespec* remaining) {
+  const bool isRelative = (flags & TIMER_ABSTIME) == 0;
+  const Duration start = sleptOn(clock);
   timespec left{};
-  timespec* const report = remaining ? remaining : &left;
-  for (const timespec* next = time;; next = flags & TIMER_ABSTIME ? time : report) {
+  for (const timespec* next = time;; next = isRelative ? &left : time) {
     platform::cutShortAt = 0;
-    const int error = GLEANER_NEXT(clock_nanosleep)(clock, flags, next, report);
-    if (error != EINTR || !platform::callWasCutShort()) return error;
+    const int error = GLEANER_NEXT(clock_nanosleep)(clock, flags, next, &left);
+    if (error != EINTR) return error;
+    if (!platform::callWasCutShort()) break;
+    left = leftOf(*time, sleptOn(clock) - start);
+    if (isRelative && left.tv_sec == 0 && left.tv_nsec == 0) return 0;
   }
+  if (remaining && isRelative) *remaining = left;
+  return EINTR;
 }
 
 int sleepRelative(const timespec* time, timespec* remaining) {
@@ -119,9 +139,15 @@ int __ppoll_chk(pollfd* files, nfds_t count, const timespec* timeout, const sigs
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
-// Linux leaves the sets alone on failure, and counts select's timeout down by itself.
+// Linux leaves the sets alone on failure. It counts select's timeout down, but not through the pause.
 int select(int count, fd_set* reading, fd_set* writing, fd_set* failing, timeval* timeout) {
-  return resumed([&] { return GLEANER_NEXT(select)(count, reading, writing, failing, timeout); });
+  const timespec whole =
+      timeout ? timespec{timeout->tv_sec + timeout->tv_usec / 1'000'000, timeout->tv_usec % 1'000'000 * 1000}
+              : timespec{};
+  return resumedWithin(timeout ? &whole : nullptr, [&](const timespec* left) {
+    if (left && left != &whole) *timeout = {left->tv_sec, (left->tv_nsec + 999) / 1000};
+    return GLEANER_NEXT(select)(count, reading, writing, failing, timeout);
+  });
 }
 int pselect(int count, fd_set* reading, fd_set* writing, fd_set* failing, const timespec* timeout,
             const sigset_t* mask) {

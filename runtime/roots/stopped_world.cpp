@@ -18,9 +18,19 @@ void onInterrupt() {
     return;
   }
   const platform::Event::Ticket ticket = worldResumed.ticket();
-  thisThread.thread->stoppedAt = addressOf(__builtin_frame_address(0));
+  Thread& self = *thisThread.thread;
+  self.resumedAt = never;
+  self.stoppedAt = addressOf(__builtin_frame_address(0));
   if (--runningCount == 0) threadStopped.notify();
   worldResumed.wait(ticket, spinTime);
+  self.resumedAt = Clock::now();
+}
+
+// A signal that is pending when the handler returns stops the thread again before its next instruction. So pauses that
+// follow each other closely could keep it from ever running.
+void letRun(const Thread& thread) {
+  constexpr Duration leastTurn = 20us;
+  while (thread.resumedAt.get() > Clock::now() - leastTurn) platform::sleepFor(leastTurn);
 }
 
 } // namespace
@@ -35,6 +45,7 @@ void NoStopping::stopNow() {
 StoppedWorld::StoppedWorld(Threads& threads, Address stackPointer) : threads_(threads) {
   threads_.lock.lock();
   threads_.removeEnded();
+  threads_.forEach(letRun);
   if (thisThread.thread) thisThread.thread->stoppedAt = stackPointer;
   runningCount = threads_.count() - (thisThread.thread ? 1 : 0);
   if (runningCount > 0) stopOthers();

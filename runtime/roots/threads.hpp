@@ -23,6 +23,7 @@ struct Thread {
   Relaxed<bool> hasNestedStack; // Part of its stack has served as another stack.
 
   std::atomic<Address> stoppedAt = 0;         // Its stack pointer while it is stopped, or 0.
+  Relaxed<Time> resumedAt;                    // When it last came out of a stop, or `never` until it has.
   bool isSignalled = false, hasEnded = false; // The collector's notes.
 
   heap::ThreadCache cache;

@@ -40,7 +40,7 @@ static void checkTimeouts() {
   check([] { return ppoll(nullptr, 0, &timeout, nullptr) == 0; });
   check([] { return pselect(0, nullptr, nullptr, nullptr, &timeout, nullptr) == 0; });
   check([] {
-    timeval time{0, milliseconds * 1000 + 1000}; // The kernel rounds what is left down.
+    timeval time{0, milliseconds * 1000L};
     return select(0, nullptr, nullptr, nullptr, &time) == 0;
   });
   check([loop = epoll_create1(0)] {

@@ -14,6 +14,7 @@
 
 #include "base/report.hpp"
 #include "base/saved_errno.hpp"
+#include "base/time.hpp"
 #include "platform/cpu.hpp"
 
 namespace gleaner::platform {
@@ -44,16 +45,19 @@ bool hasOtherSignal(const ucontext_t& context) {
 }
 
 // stdio reads and writes without passing any wrapper. Nothing says how long the call has waited, so it gets one more
-// whole timeout, here, with the signals that it had. Further interrupts nest, and ppoll counts the time down.
+// whole timeout, here, with the signals that it had. Further interrupts nest.
 void finishWaiting(ucontext_t& context) {
   const auto transfer = interruptedTransfer(context);
   const auto timeout = transfer ? socketTimeout(transfer->file, transfer->isWrite) : std::nullopt;
   if (!transfer || !timeout) return;
-  timespec left{timeout->tv_sec, timeout->tv_usec * 1000};
+  constexpr time_t longestSeconds = INT32_MAX;
+  const Time deadline = Clock::now() + std::min(timeout->tv_sec, longestSeconds) * 1s + timeout->tv_usec * 1us;
   pollfd wanted{transfer->file, static_cast<short>(transfer->isWrite ? POLLOUT : POLLIN), 0};
   long ready = -1;
   while (ready < 0 && cutShortAt) {
     cutShortAt = 0;
+    const Duration time = std::max(deadline - Clock::now(), Duration());
+    timespec left{time / 1s, time % 1s / 1ns};
     ready = systemCall(SYS_ppoll, &wanted, 1, &left, &context.uc_sigmask, sizeof(std::uint64_t));
   }
   if (ready > 0) repeatTransfer(context, *transfer);
