@@ -35,7 +35,7 @@ char* copyText(const char* text, size_t length) {
 // Takes over a block that the C library has just allocated for the program.
 void adopt(const void* block) {
   const auto cell = runtime.heap.space.cellAt(addressOf(block));
-  if (cell && !runtime.options.reclaimsOnlyFreed) runtime.heap.space.stateOf(*cell) = heap::CellState::collected;
+  if (cell && !runtime.options.reclaimsOnlyFreed) runtime.heap.makeCollected(*cell);
 }
 
 } // namespace

@@ -54,10 +54,11 @@ static_assert(sizeof(Block) == 32);
 
 // The part that marking seldom needs.
 struct BlockExtra {
-  BlockIndex next;         // In a pool's list or a thread's queue.
-  bool holdsOldBytes;      // When it was last taken, it was not fresh from the system.
-  Relaxed<bool> hasManual; // Some cell's state may be `manual`.
-  Relaxed<bool> strayed;   // Under GLEANER_VERIFY: a word pointed here while no cell was here.
+  BlockIndex next;          // In a pool's list or a thread's queue.
+  bool holdsOldBytes;       // When it was last taken, it was not fresh from the system.
+  Relaxed<bool> hasManual;  // Some cell's state may be `manual`.
+  Relaxed<bool> hasAdopted; // It is a span of manual cells, of which some have since become collected.
+  Relaxed<bool> strayed;    // Under GLEANER_VERIFY: a word pointed here while no cell was here.
 };
 
 enum class CellState : std::uint8_t {

@@ -85,6 +85,7 @@ void Heap::format(BlockIndex head, std::size_t blocks, PoolId pool, TypeId type,
   block.pool = pool;
   describe(head);
   space.extra(head).hasManual = false;
+  space.extra(head).hasAdopted = false;
   if (type == Types::manual) noteManual(head);
   if (labelsVacant && cellSize != 0 && type != Types::manual) {
     block.hasFreed = true;
@@ -96,7 +97,8 @@ void Heap::format(BlockIndex head, std::size_t blocks, PoolId pool, TypeId type,
 
 void Heap::describe(BlockIndex head) const {
   Block& block = space.block(head);
-  const PointerMap* pointers = block.type == Types::mixedTypes ? nullptr : &types[block.type].pointers;
+  const bool variesByCell = block.type == Types::mixedTypes || block.type == Types::manual;
+  const PointerMap* pointers = variesByCell ? nullptr : &types[block.type].pointers;
   const bool hasMask = pointers && !block.isLarge() && (pointers->isEmpty() || PointerMap::fitsOneWord(block.cellSize));
   block.pointerWords = hasMask ? pointers->wordsOf(block.cellSize) : 0;
   block.scan = !hasMask ? Scan::lookup : pointers->isUnaligned() ? Scan::sieve : Scan::words;

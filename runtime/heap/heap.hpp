@@ -34,8 +34,11 @@ public:
   // only while no marker is at work.
   platform::RangeSet sealed;
 
+  // A manual cell has no spare byte, so a pointer to its end marks the next. What a vacant one held keeps nothing.
   const Type& typeOf(const Cell& cell) const {
     const TypeId id = space.block(cell.head).type;
+    if (id == Types::manual && space.stateOf(cell) == CellState::collected && !space.extra(cell.head).hasAdopted)
+      return types[Types::untraced];
     return types[id == Types::mixedTypes ? space.typeNote(cell.begin, cell.size).get() : id];
   }
 
@@ -67,6 +70,13 @@ public:
 
   // Makes a cell a root until it is freed. Needs the lock.
   void makeManual(const Cell& cell);
+
+  // The reverse.
+  void makeCollected(const Cell& cell) const {
+    space.extra(cell.head).hasAdopted = true;
+    std::atomic_signal_fence(std::memory_order_seq_cst); // No pause may see the state without the flag.
+    space.stateOf(cell) = CellState::collected;
+  }
 
   // Has the next pause scan a range again. Takes the lock.
   void noteWritten(Range range);

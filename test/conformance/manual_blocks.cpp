@@ -3,6 +3,8 @@
 // RUN: %gxx %s %t.o -o %t && %each-mode %t
 // RUN: %plain-cxx -shared -fPIC %S/Inputs/plain_library.cpp -o %t.so
 // RUN: %gxx %s %t.so -o %t && %each-mode %t
+#include <algorithm>
+
 #include "probes.hpp"
 
 extern "C" void** newSlots(size_t count);
@@ -25,7 +27,29 @@ template <class Allocate, class Free> OPAQUE static void check(Allocate allocate
   }
 }
 
+// The C library keeps a pointer to the end of each stream's buffer, which is where the next cell begins.
+OPAQUE static void checkVacantNeighbour(size_t count) {
+  Probes probes;
+  auto* held = new std::array<Probe*, Probes::count>;
+  EACH_PROBE(i) held->at(i) = probes.make(i);
+  EACH(i) {
+    void** slots = mallocSlots(count);
+    if (i % 8 == 0) continue; // So that the pages stay.
+    std::copy_n(held->begin(), 50, slots);
+    escape(slots);
+    free(slots);
+  }
+  CHECK(probes.allSurvive());
+  void* const volatile end = mallocSlots(count) + count;
+  held->fill(nullptr);
+  escape(held);
+  CHECK(probes.die());
+  escape(end);
+}
+
 int main() {
+  checkVacantNeighbour(64);
+  checkVacantNeighbour(512);
   check(newSlots, [](void** slots) { delete[] slots; });
   check(mallocSlots, free);
   check([](size_t count) { return gc::manual_allocator<void*>().allocate(count); }, free);
