@@ -7,6 +7,26 @@
 using namespace gleaner;
 using api::runtime;
 
+namespace {
+
+// Any conversion may come here once, also in a signal handler or a trace function, where no lock may be taken.
+[[gnu::noinline, clang::preserve_most]] void exposeSlowly(abi::Exposure* exposure, const void* object, const void* other) {
+  const heap::Space& space = runtime.heap.space;
+  const auto cell = space.cellAt(heap::withoutTag(addressOf(object)));
+  if (roots::thisThread.isBusy || roots::thisThread.isCollecting || platform::Mutex::holdsAll) return;
+  if (exposure->hidingIn.load(std::memory_order_relaxed) == 0) {
+    const SavedErrno saved;
+    api::withHeap([&](heap::Heap& heap) {
+      heap.types.flows.solve();
+      (heap.types.flows.isHidden(exposure->key) ? exposure->hidingIn : exposure->quietIn) = abi::flowVersion.load();
+    });
+  }
+  if (cell && exposure->hidingIn != 0 && !cell->range().contains(heap::withoutTag(addressOf(other))))
+    abi::makeManual(object);
+}
+
+} // namespace
+
 #pragma GCC visibility push(default)
 
 constinit std::atomic<std::uint32_t> abi::flowVersion = 1;
@@ -29,20 +49,11 @@ void abi::makeManual(const void* object) {
   platform::keepVisible(address);
 }
 
-// Any conversion may come here once, also in a signal handler or a trace function, where no lock may be taken.
+// A program that moves a pointer within its block may come here at each step, so that case needs no stack frame.
 [[clang::preserve_most]] void abi::expose(Exposure* exposure, const void* object, const void* other) {
-  const heap::Space& space = runtime.heap.space;
-  const auto cell = space.cellAt(heap::withoutTag(addressOf(object)));
-  if (roots::thisThread.isBusy || roots::thisThread.isCollecting || platform::Mutex::holdsAll) return;
-  if (exposure->hidingIn.load(std::memory_order_relaxed) == 0) {
-    const SavedErrno saved;
-    api::withHeap([&](heap::Heap& heap) {
-      heap.types.flows.solve();
-      (heap.types.flows.isHidden(exposure->key) ? exposure->hidingIn : exposure->quietIn) = flowVersion.load();
-    });
-  }
-  if (cell && exposure->hidingIn != 0 && !cell->range().contains(heap::withoutTag(addressOf(other))))
-    makeManual(object);
+  if (exposure->hidingIn.load(std::memory_order_relaxed) == 0 ||
+      !runtime.heap.space.areSurelyTogether(addressOf(object), addressOf(other)))
+    exposeSlowly(exposure, object, other);
 }
 
 #pragma GCC visibility pop

@@ -27,8 +27,20 @@ public:
     return marks_[offset / granule] == epoch_.value;
   }
 
-  [[gnu::always_inline]] void visit(std::size_t offset) {
-    Block& block = blocks_[offset / blockSize];
+  [[gnu::always_inline]] void visit(std::size_t offset) { visit<false>(offset, blocks_[offset / blockSize]); }
+
+  // Along a list, each link waits for the one before. Guessing that it is the start of a cell in the same block lets
+  // the processor go on to the next while it checks that.
+  [[gnu::always_inline]] void visitLink(std::size_t offset) {
+    if (offset - lastBlockOffset_ >= blockSize) {
+      lastBlockOffset_ = roundDown(offset, blockSize);
+      platform::keepVisible(lastBlockOffset_);
+    }
+    visit<true>(offset, blocks_[lastBlockOffset_ / blockSize]);
+  }
+
+private:
+  template <bool GuessesStart> [[gnu::always_inline]] void visit(std::size_t offset, Block& block) {
     const std::size_t index = block.indexAt(offset % blockSize);
     if (index >= block.cellCount.load(std::memory_order_acquire)) [[unlikely]] {
       top = visitPastHead(owner_, base_ + offset, top);
@@ -38,7 +50,13 @@ public:
     if (isMarkedStart(cellOffset)) return;
     Space::setMark(block, marks_[cellOffset / granule], epoch_);
     bytes_ += cellSize;
-    const Address cell = base_ + cellOffset;
+    Address cell = base_ + (GuessesStart ? offset : cellOffset);
+    if constexpr (GuessesStart) {
+      if (cellOffset != offset) [[unlikely]] {
+        cell = base_ + cellOffset;
+        platform::keepVisible(cell);
+      }
+    }
     if (const Scan scan = block.scan; scan == Scan::lookup) [[unlikely]] {
       top = queueAfterLookup(owner_, cell, static_cast<BlockIndex>(offset / blockSize), top);
     } else if (const Bits words = block.pointerWords) {
@@ -48,7 +66,6 @@ public:
     }
   }
 
-private:
   // The word points into a later block of a span, or at no cell.
   [[gnu::noinline]] static Task* visitPastHead(EdgeMarker& owner, Address address, Task* top) {
     const Space& space = owner.heap_.space;
@@ -75,7 +92,7 @@ private:
   const Epoch epoch_;
   Block* const blocks_;
   Relaxed<std::uint8_t>* const marks_;
-  std::size_t bytes_ = 0;
+  std::size_t bytes_ = 0, lastBlockOffset_ = 0;
 };
 
 void EdgeMarker::flush() {
@@ -104,7 +121,7 @@ std::size_t EdgeMarker::followChain(std::size_t limit) {
     const Task task = *--visitor.top;
     task.forEachWord(Sieve({base, base + size}), [&](Address word) __attribute__((always_inline)) {
       const std::size_t offset = withoutTag(word) - base;
-      if (offset < size && !visitor.isMarkedStart(offset)) visitor.visit(offset);
+      if (offset < size && !visitor.isMarkedStart(offset)) visitor.visitLink(offset);
     });
   }
   return scanned;

@@ -83,7 +83,7 @@ std::size_t Marker::scanBatch() {
   Task* const first = work.tasks.end() - count;
   for (std::size_t index = 0; index < count; ++index) {
     batch[index] = first[index];
-    __builtin_prefetch(pointerTo(first[index].address()));
+    first[index].prefetch();
   }
   work.tasks.setEnd(first);
 

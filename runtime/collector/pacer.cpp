@@ -104,7 +104,7 @@ bool Pacer::isExhausted(const Measurements& last, const Settings& settings) {
   return crampedFulls_ == mostCramped && std::exchange(crampedFulls_, 0) > 0;
 }
 
-// Scattered writes to old objects can cost more in faults than young collections save in marking.
+// Scattered writes to old objects can cost the program more, in faults and in waiting for rescans, than full pauses.
 bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std::size_t headroom) {
   // New blocks then lie among the old ones everywhere, and a young collection scans nearly all that a full one does.
   const bool isYoungFutile = mallocShare(last) > 0.75 || last.excusedBytes > last.liveBytes;
@@ -115,13 +115,9 @@ bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std:
   using Seconds = std::chrono::duration<double>;
 
   // What a helper marks costs the program nothing, unless the program has to wait for it.
-  const Duration marking = settings.markers > 1 ? last.helpingTime : last.markTime;
+  const Duration marking = settings.markers > 1 ? last.helpingTime : last.full ? 0us : last.markTime;
   const Duration faults = faultCost * static_cast<Duration::rep>(last.faultedPages);
-  const Duration cost = faults + (last.full ? 0us : marking);
-  // But where it takes clearly more than full collections would in all, it takes the program's cache lines with it.
-  constexpr double clearly = 1.25;
-  const Duration work = faults + last.markTime - (last.full ? last.firstRoundTime : 0us);
-  const double inFullCollections = std::max(Seconds(cost) / fullMarkTime_, Seconds(work) / plainMarkTime_ / clearly);
+  const double inFullCollections = Seconds(faults + marking) / plainMarkTime_;
   const double fullCollectionsSaved = static_cast<double>(last.allocatedBytes) / static_cast<double>(headroom);
   trackingDebt_ = std::max(0.0, trackingDebt_ + inFullCollections - fullCollectionsSaved);
   constexpr double mostDebt = 2;

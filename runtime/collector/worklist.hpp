@@ -18,10 +18,18 @@ public:
   static Task ofWords(Address cell, Bits words, heap::Scan scan) { return {cell | static_cast<Address>(scan), words}; }
   static Task ofPart(Range part) { return {part.begin | static_cast<Address>(heap::Scan::lookup), part.end}; }
 
-  Address address() const { return address_; }
   bool isEmpty() const { return detail_ == 0; }
   bool isPart() const { return scan() == heap::Scan::lookup; }
   Range part() const { return {address_ & ~scanBits, detail_}; }
+
+  // Fetches every line that forEachWord reads.
+  [[gnu::always_inline]] void prefetch() const {
+    __builtin_prefetch(pointerTo(address_));
+    if (isPart()) return;
+    const Address last = address_ + (std::bit_width(detail_) - 1) * wordSize;
+    __builtin_prefetch(pointerTo(last));
+    for (Address at = address_ + platform::lineSize; at < last; at += platform::lineSize) __builtin_prefetch(pointerTo(at));
+  }
 
   // Calls visit(value) for each word to scan, unless this is a part.
   template <class Visit> [[gnu::always_inline]] void forEachWord(heap::Sieve sieve, Visit&& visit) const {

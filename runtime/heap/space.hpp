@@ -70,6 +70,13 @@ public:
   // The same for any word.
   std::optional<Cell> cellAt(Address address) const { return contains(address) ? find(address) : std::nullopt; }
 
+  // True only if two words point into one cell, or into none. It does not look beyond the first one's block.
+  [[gnu::always_inline]] bool areSurelyTogether(Address first, Address second) const {
+    if (!contains(first) || (first ^ second) >= blockSize) return false;
+    const Block& record = blocks_[blockAt(first)];
+    return record.span > 0 ? record.indexAt(first % blockSize) == record.indexAt(second % blockSize) : record.isLarge();
+  }
+
   // Visits the cells, vacant or not, of the spans whose heads `wantsSpan` accepts.
   template <class Select, class Visit> void forEachCell(Select wantsSpan, Visit visit) const {
     for (BlockIndex head = 0; head < chunkCount_ * blocksPerChunk; ++head)
