@@ -6,6 +6,33 @@
 #include "gc.h"
 
 namespace gc {
+namespace detail {
+
+// One thread's scopes of defer_collection. While no collection is due, they open and close without a call.
+struct deferred_scopes {
+  int depth;
+  bool is_quick;
+
+  // Returns false if the runtime has more to do.
+  bool change_quickly(int change) {
+    __atomic_store_n(&depth, depth + change, __ATOMIC_RELEASE);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return __atomic_load_n(&is_quick, __ATOMIC_ACQUIRE);
+  }
+};
+
+extern "C" {
+// Null until the thread's first scope.
+extern __thread deferred_scopes* gleaner_deferred_scopes __attribute__((tls_model("initial-exec")));
+void gleaner_change_scopes_slowly(int change);
+}
+
+inline void change_scopes(int change) {
+  deferred_scopes* const own = gleaner_deferred_scopes;
+  if (__builtin_expect(!own || !own->change_quickly(change), false)) gleaner_change_scopes_slowly(change);
+}
+
+} // namespace detail
 
 using statistics = gleaner_statistics;
 
@@ -28,10 +55,10 @@ template <class Path> auto write_snapshot(const Path& path) -> decltype(write_sn
 // While one exists, no collection pauses any thread.
 class GLEANER_NO_COLLECT defer_collection {
 public:
-  defer_collection() { gleaner_defer_collection(); }
+  defer_collection() { detail::change_scopes(1); }
   defer_collection(const defer_collection&) = delete;
   defer_collection& operator=(const defer_collection&) = delete;
-  ~defer_collection() { gleaner_allow_collection(); }
+  ~defer_collection() { detail::change_scopes(-1); }
 };
 
 } // namespace gc

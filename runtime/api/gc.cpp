@@ -20,15 +20,23 @@ using api::runtime;
   }
 }
 
-[[gnu::visibility("default")]] void gleaner_defer_collection() {
-  if (api::knowThisThread()) runtime.collector.deferCollections();
+[[gnu::visibility("default")]] __thread gc::detail::deferred_scopes* gc::detail::gleaner_deferred_scopes = nullptr;
+
+[[gnu::visibility("default")]] void gc::detail::gleaner_change_scopes_slowly(int change) {
+  if (!api::knowThisThread()) fatal("out of memory for the record of a thread");
+  deferred_scopes& own = roots::thisThread.thread->deferredScopes;
+  if (!std::exchange(gleaner_deferred_scopes, &own)) std::atomic_ref(own.depth) = change;
+  if (change > 0) return runtime.collector.deferCollections(own);
+  runtime.collector.allowCollections(own);
+  if (api::hasFinalizersDue()) api::attendToFinalizers();
 }
 
+[[gnu::visibility("default")]] void gleaner_defer_collection() { gc::detail::change_scopes(1); }
+
 [[gnu::visibility("default")]] void gleaner_allow_collection() {
-  if (collector::Deferral::depth == 0)
+  if (const auto* own = gc::detail::gleaner_deferred_scopes; !own || own->depth == 0)
     fatal("gleaner_allow_collection without gleaner_defer_collection on this thread");
-  runtime.collector.allowCollections();
-  if (api::hasFinalizersDue()) api::attendToFinalizers();
+  gc::detail::change_scopes(-1);
 }
 
 [[gnu::visibility("default")]] void gleaner_set_heap_limit(std::size_t bytes) {

@@ -104,8 +104,8 @@ void Collector::poll(std::size_t bytes) {
   }
 }
 
-void Collector::allowCollections() {
-  if (!deferral_.leave()) return;
+void Collector::allowCollections(Deferral::Scopes& own) {
+  if (!deferral_.finishLeaving(own)) return;
   if (owesFull_)
     exclusively([&] { collectFully(Cause::request); });
   else
@@ -414,7 +414,6 @@ void Collector::afterForkInChild() {
   new (&team_) MarkTeam(heap_, options_.verify, tidyFor, this);
   heap_.writtenPages.stopTracking();
   threads_.keepOnlyThisThread();
-  deferral_.afterForkInChild();
   mappings_.afterForkInChild();
   lifetimes_.callbacks.afterForkInChild();
   process_ = platform::processId();

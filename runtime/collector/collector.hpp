@@ -54,8 +54,8 @@ public:
   bool takeExhaustion() { return isExhausted_.load(std::memory_order_relaxed) && isExhausted_.exchange(false); }
   bool isCramped() const { return isCramped_; } // Whether the last full collection did.
 
-  void deferCollections() { deferral_.enter(); }
-  void allowCollections();
+  void deferCollections(Deferral::Scopes& own) { deferral_.finishEntering(own); }
+  void allowCollections(Deferral::Scopes& own);
 
   // Runs `body` while no marker is at work and no pause can begin.
   void whileIdle(FunctionRef<void()> body);
@@ -103,7 +103,7 @@ private:
   roots::Mappings mappings_{heap_};
   lifetimes::Lifetimes lifetimes_{heap_};
   Auditor auditor_{heap_, lifetimes_.marker};
-  Deferral deferral_;
+  Deferral deferral_{threads_};
   Observer* observer_ = nullptr;
   std::size_t markers_ = 1;
   Relaxed<pid_t> process_; // 0 before start(). A child of vfork shares this memory but not the threads.

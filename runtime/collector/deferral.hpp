@@ -1,71 +1,40 @@
 // Keeps collections and the scopes of gc::defer_collection apart. Any number of threads may be in such a scope.
+//
+// A thread counts its scope and then looks for a collection, and a collection announces itself and then looks for
+// scopes. That needs a fence on both sides. While a thread's record is quick it skips its own, so the collection makes
+// every record slow, and has the kernel fence all threads.
 #pragma once
 
 #include <atomic>
 
-#include "base/relaxed.hpp"
-#include "platform/sync.hpp"
+#include "gleaner/collection.hpp"
+#include "roots/threads.hpp"
 
 namespace gleaner::collector {
 
 class Deferral {
 public:
-  void enter() {
-    // Scopes that overlap could otherwise hold collections off for ever. The wait is short, because the scope that is
-    // open may be waiting for this thread.
-    if (depth == 0 && isWanted_) waitUntil([&] { return !isWanted_; }, holdBackUntil_);
-    waitUntil([&] { return change([](int scopes) { return scopes != closed; }, 1); }, never);
-    ++depth;
-  }
+  using Scopes = gc::detail::deferred_scopes;
 
-  // Returns whether a collection is waiting for this.
-  bool leave() {
-    --depth;
-    if (--scopes_ != 0 || !isWanted_) return false;
-    changed_.notify();
-    return true;
-  }
+  explicit constexpr Deferral(roots::Threads& threads) : threads_(threads) {}
+
+  // These two follow a change of the depth, if the record is not quick.
+  void finishEntering(Scopes& own);
+  bool finishLeaving(Scopes& own); // Returns whether a collection is waiting for this.
 
   // For one collecting thread at a time. Fails if a scope is open.
-  bool tryClose() {
-    isWanted_ = true;
-    return change([](int scopes) { return scopes == 0; }, closed);
-  }
-
-  void reopen() {
-    isWanted_ = false;
-    scopes_ = 0;
-    changed_.notify();
-  }
+  bool tryClose();
+  void reopen();
 
   // After tryClose has failed. Returns whether another try is worthwhile.
-  bool waitForScopes(Time deadline) {
-    holdBackUntil_ = std::min(deadline, Clock::now() + 10ms);
-    return depth == 0 && Clock::now() < deadline && waitUntil([&] { return scopes_ <= 0; }, deadline);
-  }
-
-  void afterForkInChild() { scopes_ = depth; }
-
-  // The scopes that this thread is in.
-  static constinit inline thread_local int depth = 0;
+  bool waitForScopes(Time deadline);
 
 private:
-  static constexpr int closed = -1;
+  bool isAnyOpen();
+  template <class Condition> bool waitUntil(Condition isMet, Time deadline);
 
-  bool change(bool (*isAllowed)(int), int amount) {
-    for (int scopes = scopes_; isAllowed(scopes);)
-      if (scopes_.compare_exchange_weak(scopes, scopes + amount)) return true;
-    return false;
-  }
-
-  template <class Condition> bool waitUntil(Condition isMet, Time deadline) {
-    for (platform::Event::Ticket ticket = changed_.ticket(); !isMet(); ticket = changed_.ticket())
-      if (!changed_.wait(ticket, 0us, deadline)) return false;
-    return true;
-  }
-
-  std::atomic<int> scopes_ = 0;
-  std::atomic<bool> isWanted_ = false;
+  roots::Threads& threads_;
+  std::atomic<bool> isWanted_ = false, isClosed_ = false;
   Relaxed<Time> holdBackUntil_;
   platform::Event changed_;
 };

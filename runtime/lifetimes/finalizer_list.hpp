@@ -10,7 +10,7 @@
 namespace gleaner::lifetimes {
 
 struct Finalizer {
-  enum class State : std::uint8_t { waiting, finalized, cancelled };
+  enum class State : std::uint32_t { waiting, finalized, cancelled };
 
   Address object;
   gleaner_finalizer callback; // Null for a destructor.

@@ -22,12 +22,10 @@ bool isRepeat(const Finalizer& first, const Finalizer& second) {
 } // namespace
 
 // A container that pushes and pops must not make a record each time.
-void Finalizers::add(const Finalizer& finalizer) {
-  Finalizer* known = alive_.isIndexed() && !finalizer.callback ? alive_.find(finalizer) : nullptr;
-  if (known)
-    known->state = State::waiting;
-  else
-    alive_.push(finalizer);
+bool Finalizers::tryRenewing(Address object, abi::Key destructor) {
+  Finalizer* known = alive_.find(Finalizer::ofDestructor(object, destructor, 0));
+  if (known) known->state = State::waiting;
+  return known != nullptr;
 }
 
 bool Finalizers::cancel(Address object, abi::Key destructor) {

@@ -16,7 +16,10 @@ public:
   explicit constexpr Finalizers(const heap::Space& space) : space_(space) {}
 
   // These two need the lifetimes' lock.
-  void add(const Finalizer& finalizer);
+  [[gnu::always_inline]] void add(const Finalizer& finalizer) {
+    if (!alive_.isIndexed() || finalizer.callback || !tryRenewing(finalizer.object, finalizer.destructor()))
+      alive_.push(finalizer);
+  }
   // The program is about to destroy an object. Returns false if a finalizer has done that already.
   bool cancel(Address object, abi::Key destructor);
 
@@ -43,6 +46,7 @@ public:
 
 private:
   std::span<Finalizer> queue() const { return dead_.from(dead_.size() - (queued_ - taken_)); }
+  bool tryRenewing(Address object, abi::Key destructor);
   void findDying(const LateMarker& marker);
   void queueInOrder(LateMarker& marker);
 

@@ -17,10 +17,10 @@ public:
   std::span<Record> from(std::size_t first) const { return {records_.begin() + first, records_.end()}; }
   bool isIndexed() const { return !buckets_.empty(); }
 
-  void push(const Record& record) {
+  [[gnu::always_inline]] void push(const Record& record) {
     if (records_.size() == UINT32_MAX - 1) fatal("more than %zu objects have finalizers or links", records_.size());
     records_.push(record);
-    __builtin_prefetch(records_.end() + 16, 1); // Unlocking waits for the stores before it.
+    __builtin_prefetch(records_.end() + 16, 1); // The next lock waits for the stores before it.
   }
 
   // The newest record that matches, or null.

@@ -27,7 +27,7 @@ public:
   T& operator[](std::size_t index) const { return items_[index]; }
   T& back() const { return items_[size_ - 1]; }
 
-  void push(T item) {
+  [[gnu::always_inline]] void push(T item) {
     makeRoomFor(1);
     items_[size_++] = item;
   }

@@ -17,8 +17,12 @@ public:
   void lock() {
     if (!holdsAll && !try_lock()) lockSlowly();
   }
+  // An exchange would double the cost of a lock. Without one, a waiter that comes just now wakes by its timeout.
   void unlock() {
-    if (!holdsAll && state_.exchange(unlocked, std::memory_order_release) == contended) wakeOne();
+    if (holdsAll) return;
+    const bool hasWaiters = state_.load(std::memory_order_relaxed) == contended;
+    state_.store(unlocked, std::memory_order_release);
+    if (hasWaiters) wakeOne();
   }
 
   // Set in the thread that is forking. It holds the locks already, and the C library's fork may allocate.

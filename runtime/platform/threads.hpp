@@ -20,6 +20,14 @@ Duration threadCpuTime(pid_t thread = 0); // 0 is this thread.
 pid_t processId();
 pid_t threadId();
 
+// Has the effect of a full fence in each of the process's threads, wherever it is. Only for after the first gave true.
+bool canFenceAllThreads();
+void fenceAllThreads();
+
+// Whether a seccomp filter is in force. It may answer an unusual call by killing the process, and there is no safe way
+// to ask.
+bool areCallsFiltered();
+
 // Starts a detached thread that takes none of the program's signals and is not a root. Allocates.
 inline constexpr std::size_t helperStackSize = 256 * kib;
 bool startHelperThread(void* (*run)(void*), void* argument, std::size_t stackSize = helperStackSize);

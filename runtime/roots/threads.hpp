@@ -4,6 +4,7 @@
 #include <atomic>
 #include <optional>
 
+#include "gleaner/collection.hpp"
 #include "heap/thread_cache.hpp"
 #include "platform/arena.hpp"
 #include "platform/sync.hpp"
@@ -27,6 +28,7 @@ struct Thread {
   bool isSignalled = false, hasEnded = false; // The collector's notes.
 
   heap::ThreadCache cache;
+  gc::detail::deferred_scopes deferredScopes{};
 };
 
 // What each thread keeps for itself, where the inline path and the signal handler can reach it.

@@ -40,7 +40,7 @@ static void run() {
   const Held held;
   const std::jthread other([](const std::stop_token& stop) {
     const Held its;
-    while (!stop.stop_requested()) usleep(1000);
+    for (; !stop.stop_requested(); usleep(1000)) const gc::defer_collection scope;
     its.check();
   });
   gc::on_collect(makeItem(0), [] {});

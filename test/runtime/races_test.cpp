@@ -52,15 +52,18 @@ TEST(Races, ThreadsClaimCellsAndInternTypesWhileMarkersShareWork) {
 }
 
 TEST(Races, NoCollectionOverlapsADeferringScope) {
-  Deferral deferral;
+  roots::Threads known;
+  Deferral deferral(known);
   long guarded = 0; // Scopes read it, and collections write it.
   std::vector<std::jthread> threads(3);
   for (std::jthread& thread : threads)
     thread = std::jthread([&](const std::stop_token& stop) {
+      ASSERT_TRUE(known.addThisThread({}));
+      Deferral::Scopes& own = roots::thisThread.thread->deferredScopes;
       while (!stop.stop_requested()) {
-        deferral.enter();
+        if (!own.change_quickly(1)) deferral.finishEntering(own);
         EXPECT_EQ(guarded % 2, 0);
-        deferral.leave();
+        if (!own.change_quickly(-1)) deferral.finishLeaving(own);
       }
     });
   for (int collections = 0; collections < 300; ++collections) {
@@ -69,6 +72,7 @@ TEST(Races, NoCollectionOverlapsADeferringScope) {
     std::this_thread::yield();
     ++guarded;
     deferral.reopen();
+    std::this_thread::sleep_for(100us); // For the records to become quick again.
   }
 }
 

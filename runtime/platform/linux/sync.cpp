@@ -36,7 +36,9 @@ void Mutex::lockSlowly() {
     relaxWhileSpinning();
     if (state_.load(std::memory_order_relaxed) == unlocked && try_lock()) return;
   }
-  while (state_.exchange(contended, std::memory_order_acquire) != unlocked) sleepWhile(state_, contended, never);
+  for (Duration nap = 4ms; state_.exchange(contended, std::memory_order_acquire) != unlocked;
+       nap = std::min<Duration>(2 * nap, 1s))
+    sleepWhile(state_, contended, Clock::now() + nap);
 }
 
 void Mutex::wakeOne() { wake(state_, 1); }

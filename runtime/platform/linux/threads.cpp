@@ -1,15 +1,21 @@
 #include "platform/threads.hpp"
 
 #include <linux/futex.h>
+#include <linux/membarrier.h>
 #include <sched.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
 #include <ctime>
 
+#include "base/saved_errno.hpp"
+#include "platform/cpu.hpp"
 #include "platform/modules.hpp"
+#include "platform/sync.hpp"
 
 namespace gleaner::platform {
 
@@ -50,6 +56,26 @@ Duration threadCpuTime(pid_t thread) {
 
 pid_t processId() { return getpid(); }
 pid_t threadId() { return gettid(); }
+
+bool areCallsFiltered() { return prctl(PR_GET_SECCOMP) > 0; }
+
+// A child of fork inherits the registration.
+bool canFenceAllThreads() {
+  enum class Answer : std::uint8_t { unknown, no, yes };
+  static constinit std::atomic<Answer> answer = Answer::unknown;
+  if (answer == Answer::unknown) {
+    const SavedErrno saved;
+    const bool works =
+        !areCallsFiltered() && systemCall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0) == 0;
+    answer = works ? Answer::yes : Answer::no;
+  }
+  return answer == Answer::yes;
+}
+
+// If a filter has been added since, waiting serves: a processor's stores drain within microseconds.
+void fenceAllThreads() {
+  if (areCallsFiltered() || systemCall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0) != 0) sleepFor(1ms);
+}
 
 bool startHelperThread(void* (*run)(void*), void* argument, std::size_t stackSize) {
   pthread_attr_t attributes;

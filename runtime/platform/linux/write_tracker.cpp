@@ -5,12 +5,12 @@
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "platform/cpu.hpp"
 #include "platform/pagemap.hpp"
+#include "platform/threads.hpp"
 
 namespace gleaner::platform {
 namespace {
@@ -45,8 +45,7 @@ void WriteTracker::File::close() {
 }
 
 bool WriteTracker::start(Range range) {
-  // A filter may answer an unexpected call by killing the process, and there is no safe way to ask.
-  if (prctl(PR_GET_SECCOMP) > 0) return false;
+  if (areCallsFiltered()) return false;
 
   uffdio_api api{.api = UFFD_API, .features = featureUnpopulated | featureAsynchronous, .ioctls = 0};
   uffdio_register registration{.range = {range.begin, range.size()}, .mode = UFFDIO_REGISTER_MODE_WP, .ioctls = 0};

@@ -24,6 +24,11 @@ int main() {
   }
   CHECK(gc::stats().full_collections == 1);
 
+  // A scope ends with its thread.
+  std::thread(gleaner_defer_collection).join();
+  gc::collect();
+  CHECK(gc::stats().full_collections == 2);
+
   std::vector<std::jthread> threads;
   for (int thread = 0; thread < 3; ++thread)
     threads.emplace_back([] {

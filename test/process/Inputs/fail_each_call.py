@@ -11,7 +11,7 @@ ERRORS = {
     "msync": "EBUSY", "openat": "EMFILE", "read": "EIO", "pread64": "EIO", "close": "EIO", "fcntl": "EMFILE",
     "newfstatat": "ENOMEM", "ioctl": "ENOMEM", "userfaultfd": "EPERM", "prctl": "EINVAL", "sysinfo": "ENOSYS",
     "sched_getaffinity": "EINVAL", "clone3": "EAGAIN", "rt_tgsigqueueinfo": "EAGAIN", "rt_sigaction": "EINVAL",
-    "rt_sigpending": "EINVAL", "futex": "EINTR",
+    "rt_sigpending": "EINVAL", "futex": "EINTR", "membarrier": "ENOMEM",
 }
 MOST_TURNS = 30
 
@@ -26,7 +26,7 @@ trace = run("-e", "trace=" + ",".join(ERRORS)).stderr
 loader, own = trace.split("sysinfo(", 1)
 before, made = (Counter(re.findall(r"^(?:\[pid +\d+\] )?(\w+)\(", text, re.MULTILINE)) for text in (loader, own))
 made["sysinfo"] += 1
-assert {"mmap", "mprotect", "madvise", "openat", "rt_tgsigqueueinfo", "clone3"} <= set(made), made
+assert {"mmap", "mprotect", "madvise", "openat", "rt_tgsigqueueinfo", "clone3", "membarrier"} <= set(made), made
 
 outcomes: Counter[str] = Counter()
 for call, count in made.items():
