@@ -81,6 +81,10 @@ void ValueFlows::flowOfScaling(Place to, BinaryOperatorKind operation, const Ope
       return flow(to, earlier->getLHS());
   }
   const std::optional<std::uint64_t> amount = right.constant;
+  if (amount == (BinaryOperator::isShiftOp(operation) ? 0 : 1)) return flow(to, left.value);
+  // A product with a truth value selects.
+  if (operation == BO_Mul && withoutConversions(right.value)->isKnownToHaveBooleanValue()) return flow(to, left.value);
+  if (operation == BO_Mul && withoutConversions(left.value)->isKnownToHaveBooleanValue()) return flow(to, right.value);
   std::uint64_t bits = amount && std::has_single_bit(*amount) ? std::countr_zero(*amount) : 0;
   if (BinaryOperator::isShiftOp(operation)) bits = amount.value_or(32);
   // Each half of a pair of words is a word.
@@ -89,6 +93,7 @@ void ValueFlows::flowOfScaling(Place to, BinaryOperatorKind operation, const Ope
   // A shift by 47 or more moves nothing but a tag.
   if (bits < 47 || isOfPair) flow(bits <= 8 ? Kind::scaling : Kind::shift, to, left);
   if (operation == BO_Mul) flow(Kind::scaling, to, right);
+  if (BinaryOperator::isShiftOp(operation) && !amount) flow(Kind::mask, to, left.value); // It may be by 0.
 }
 
 // Whether an operand can only change the low bits, where tags are.
@@ -123,6 +128,13 @@ void ValueFlows::flowOfOperator(Place to, const BinaryOperator& operation) {
   flowOfIntegers(to, kind, left, right);
 }
 
+// The expression stands for the old value.
+void ValueFlows::flowOfUpdate(const Expr& expression, const AtomicUpdate& update) {
+  const auto* operand = cast<Expr>(update.operand);
+  flowOfIntegers(pointee(update.pointer), update.kind, {&expression, checkOf(operand, Side::left), {}},
+                 {operand, checkOf(operand, Side::right), constantOf(operand)});
+}
+
 void ValueFlows::flowOfIntegers(Place to, BinaryOperatorKind kind, const Operand& left, const Operand& right) {
   const auto flowOfBoth = [&](Kind how) {
     flow(how, to, left);
@@ -145,7 +157,7 @@ void ValueFlows::flowOfIntegers(Place to, BinaryOperatorKind kind, const Operand
     if (right.constant) flow(Kind::exclusiveOr, to, left.value);
     return flowOfBoth(Kind::exclusiveOr);
   case BO_Rem:
-    return flow(Kind::mask, right.constant > UINT32_MAX ? to : Place(), left);
+    return flow(Kind::mask, right.constant.value_or(INT64_MAX) > UINT32_MAX ? to : Place(), left);
   case BO_Shl:
   case BO_Shr:
   case BO_Mul:

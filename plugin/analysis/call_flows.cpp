@@ -31,8 +31,7 @@ SmallVector<QualType> parametersOf(const ASTContext& context, const FunctionType
 
 } // namespace
 
-void CallFlows::link(Callee caller, const FunctionDecl& function) {
-  const Callee own = places_.direct(function);
+void CallFlows::link(Callee caller, Callee own, const FunctionDecl& function) {
   const auto pass = [&](QualType type, Place to, Place from) {
     type->isReferenceType() ? values_.join(to, from) : graph_.add(Kind::copy, to, from);
   };
@@ -53,9 +52,8 @@ void CallFlows::linkNumbers(Callee caller, Callee callee, const FunctionType& ty
 }
 
 void CallFlows::define(const FunctionDecl& function) {
-  const auto* method = dyn_cast<CXXMethodDecl>(&function);
-  const Callee callee = method && method->isVirtual() ? Places::anyOverrider(function) : places_.direct(function);
-  if (method && method->isVirtual()) link(callee, function);
+  const Callee callee = places_.named(function);
+  if (isVirtual(function)) link(callee, function);
   if (callee.function) return;
   if (isWideNumber(context_, function.getReturnType().getNonReferenceType()))
     graph_.addFact(Kind::defined, places_.result(callee, function.getReturnType()));
@@ -133,7 +131,14 @@ void CallFlows::visitAssembly(const GCCAsmStmt& assembly) {
   bool computes = !StringRef(assembly.generateAsmString(context_)).trim().empty();
   for (unsigned index = 0; index < assembly.getNumInputs(); ++index) {
     computes = computes && assembly.getInputConstraint(index) != "m";
-    if (isWideNumber(context_, assembly.getInputExpr(index)->getType())) values_.flow(in, assembly.getInputExpr(index));
+    const Expr* input = assembly.getInputExpr(index);
+    if (isObjectPointer(input->getType())) {
+      const Place address = graph_.newLocal();
+      values_.flowOfAddress(address, input);
+      graph_.add(Kind::contents, in, address);
+    } else {
+      values_.flowOfBits(in, input);
+    }
   }
   for (unsigned index = 0; index < assembly.getNumOutputs(); ++index)
     computes = computes && !StringRef(assembly.getOutputConstraint(index)).contains('m');
@@ -167,6 +172,13 @@ void CallFlows::visitImportedCall(const CallExpr& call, Callee callee, ArrayRef<
       graph_.add(Kind::foreign, result, places_.parameter(callee, index, argument->getType()));
 }
 
+// It may store any of its operands through any of its pointers.
+void CallFlows::visitIntrinsic(const CallExpr& call, StringRef name) {
+  const Kind kind = !name.ends_with("_overflow") ? Kind::copy : name.contains("mul") ? Kind::scaling : Kind::addition;
+  for (const Expr* argument : call.arguments())
+    if (values_.pointsToWideNumber(argument)) values_.flowOfArguments(kind, values_.pointee(argument), call);
+}
+
 void CallFlows::visitCall(const CallExpr& call, const ValueDecl& definition) {
   const FunctionDecl* function = call.getDirectCallee();
   if (function) spent_.insert(call.getCallee()->IgnoreParenImpCasts());
@@ -178,6 +190,7 @@ void CallFlows::visitCall(const CallExpr& call, const ValueDecl& definition) {
   // As vprintf does, it only reads the list.
   if (function && !arguments.empty() && isOfTheSystem(*function) && name.starts_with("v"))
     spent_.insert(withoutConversions(arguments.back()));
+  if (function && isIntrinsic(*function)) return visitIntrinsic(call, name);
   if (function && (function->getBuiltinID() != 0 || passesArgumentOn(*function) || isBitCast(*function))) return;
 
   const auto* method = dyn_cast_or_null<CXXMethodDecl>(function);
@@ -194,6 +207,8 @@ void CallFlows::visitCall(const CallExpr& call, const ValueDecl& definition) {
       graph_.addFact(Kind::viewed, values_.valueOf(argument), abi::Fate::manyViews);
   if (isWideNumber(context_, call.getType()) && !function->hasBody() && !isOfTheSystem(*function))
     visitImportedCall(call, callee, arguments);
+  if (call.getType()->isRecordType() && function->isExternC() && isOfTheSystem(*function)) // As ldiv is.
+    for (const Place part : places_.wideNumbersIn(call.getType())) values_.flowOfArguments(Kind::foreign, part, call);
 }
 
 void CallFlows::visitName(const DeclRefExpr& name) {
@@ -201,12 +216,16 @@ void CallFlows::visitName(const DeclRefExpr& name) {
   const bool isList =
       name.getType()->isArrayType() && context_.hasSameType(name.getType(), context_.getBuiltinVaListType());
   if ((!function && !isList) || spent_.contains(&name)) return;
-  if (function) link(places_.indirect(function->getType()), *function);
+  if (function) link(places_.indirect(function->getType()), places_.named(*function), *function);
+  if (function && copiesBytes(*function))
+    graph_.add(Kind::contents, Places::bytes(), places_.parameter(places_.direct(*function), 1, context_.VoidPtrTy));
   if (isList) graph_.add(Kind::copy, Places::anyVariadicArguments(), values_.argumentsIn(&name));
 }
 
 void CallFlows::visit(const Stmt& statement, const ValueDecl& definition) {
-  if (const auto* conversion = dyn_cast<CastExpr>(&statement)) {
+  if (const std::optional<AtomicUpdate> update = atomicUpdateAt(context_, statement)) {
+    values_.flowOfUpdate(cast<Expr>(statement), *update);
+  } else if (const auto* conversion = dyn_cast<CastExpr>(&statement)) {
     visitCast(*conversion);
   } else if (const auto* name = dyn_cast<DeclRefExpr>(&statement)) {
     visitName(*name);

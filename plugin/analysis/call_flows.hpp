@@ -15,7 +15,7 @@ public:
   void define(const clang::FunctionDecl& function);
 
   // Calls through `caller` may reach the function.
-  void link(Callee caller, const clang::FunctionDecl& function);
+  void link(Callee caller, const clang::FunctionDecl& function) { link(caller, places_.direct(function), function); }
 
   void visit(const clang::Stmt& statement, const clang::ValueDecl& definition);
   void visitArguments(Callee callee, const clang::FunctionProtoType* type,
@@ -26,6 +26,8 @@ public:
 private:
   using Kind = model::FlowGraph::Kind;
 
+  void link(Callee caller, Callee own, const clang::FunctionDecl& function);
+  void visitIntrinsic(const clang::CallExpr& call, llvm::StringRef name);
   void visitCall(const clang::CallExpr& call, const clang::ValueDecl& definition);
   void visitImportedCall(const clang::CallExpr& call, Callee callee, llvm::ArrayRef<const clang::Expr*> arguments);
   void visitVariadicMacro(const clang::CallExpr& call, const clang::ValueDecl& definition);

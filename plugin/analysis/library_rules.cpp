@@ -4,6 +4,7 @@
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclTemplate.h"
+#include "clang/Basic/Builtins.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -107,6 +108,19 @@ bool isLibraryInternal(const RecordDecl& record) {
 bool isStringMember(const FunctionDecl& function) {
   const auto* method = dyn_cast<CXXMethodDecl>(&function);
   return method && isLibraryName(*method->getParent(), {"basic_string"});
+}
+
+bool computesForCaller(const FunctionDecl& function) {
+  const auto* record = dyn_cast<RecordDecl>(function.getDeclContext());
+  return record && isLibraryName(*record, {"_Relative_pointer_impl", "plus", "minus", "multiplies", "divides", "negate",
+                                           "bit_xor", "bit_not"});
+}
+
+bool isIntrinsic(const FunctionDecl& function) {
+  const unsigned id = function.getBuiltinID();
+  const Builtin::Context& builtIns = function.getASTContext().BuiltinInfo;
+  return id != 0 && !builtIns.isLibFunction(id) && !builtIns.isPredefinedLibFunction(id) &&
+         !builtIns.isUnevaluated(id) && !builtIns.isInStdNamespace(id);
 }
 
 bool passesArgumentOn(const FunctionDecl& function) {

@@ -41,6 +41,12 @@ bool isLibraryInternal(const clang::RecordDecl& record);
 
 bool isStringMember(const clang::FunctionDecl& function);
 
+// A built-in function that stands for instructions, not for a function of the library.
+bool isIntrinsic(const clang::FunctionDecl& function);
+
+// Its arithmetic is on the program's own numbers, as in std::plus.
+bool computesForCaller(const clang::FunctionDecl& function);
+
 // Functions that are followed at each call, as one set of flows for all their callers would join them all.
 bool passesArgumentOn(const clang::FunctionDecl& function);
 bool takesAddress(const clang::FunctionDecl& function);

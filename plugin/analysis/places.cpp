@@ -10,6 +10,11 @@ using namespace clang;
 
 bool isObjectPointer(QualType type) { return type->isPointerType() && !type->isFunctionPointerType(); }
 
+bool isVirtual(const FunctionDecl& function) {
+  const auto* method = dyn_cast<CXXMethodDecl>(&function);
+  return method && method->isVirtual();
+}
+
 bool isUntypedPointer(QualType type) {
   return type->isPointerType() && (type->isVoidPointerType() || isByte(type->getPointeeType()));
 }
@@ -67,7 +72,8 @@ Callee Places::direct(const FunctionDecl& function) {
   return {nullptr, keys_.of(function)};
 }
 
-Callee Places::anyOverrider(const FunctionDecl& function) {
+Callee Places::named(const FunctionDecl& function) {
+  if (!isVirtual(function)) return direct(function);
   return {nullptr, Keys::of(function.getIdentifier() ? function.getName() : "operator", function.getNumParams())};
 }
 

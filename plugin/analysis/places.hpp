@@ -13,6 +13,7 @@ using model::Place;
 inline bool touchesOnlyTags(std::int64_t constant) { return (constant & 0x0000'7fff'ffff'fff0) == 0; }
 
 bool isObjectPointer(clang::QualType type);
+bool isVirtual(const clang::FunctionDecl& function);
 
 // A pointer that says nothing of what it points to.
 bool isUntypedPointer(clang::QualType type);
@@ -56,7 +57,7 @@ public:
   Callee indirect(clang::QualType functionType) { return {nullptr, keys_.of(functionType)}; }
   Callee exported(clang::QualType functionType) { return {nullptr, Keys::of("dlsym", keys_.of(functionType))}; }
   static Callee anyCast() { return {nullptr, Keys::of("a function that was cast")}; }
-  static Callee anyOverrider(const clang::FunctionDecl& function);
+  Callee named(const clang::FunctionDecl& function); // Or any that overrides it.
 
   bool holdsPointers(clang::QualType type) { return layouts_.ofObject(type).holdsPointers(); }
 

@@ -80,30 +80,60 @@ void Reinterpretation::visitWritableView(QualType type, const Expr* address) {
   if (!isBeside) store(places_.wideNumbersIn(type), address);
 }
 
+// The memory at an untyped pointer or a number is read as these.
+void Reinterpretation::load(ArrayRef<Place> numbers, const Expr* address) {
+  const Place source = numbers.empty() ? Place() : values_.valueOf(address);
+  for (const Place number : numbers) graph_.add(Kind::contents, number, source);
+}
+
 // What `pointer` points to is used as an object of `type`.
 void Reinterpretation::view(QualType type, const Expr* pointer) {
   const Expr* inner = withoutCasts(pointer);
-  if (!isObjectPointer(inner->getType()) || type->isVoidType() || isByte(type)) return;
-  if (!isUntypedPointer(inner->getType())) {
+  if (!isObjectPointer(inner->getType()) || type->isVoidType()) return;
+  const QualType actual = pointeeOf(inner);
+  if (isByte(type)) {
+    if (actual->isVoidType()) load(Places::bytes(), inner);
+    if (actual->isRecordType())
+      for (const Place number : places_.wideNumbersIn(actual)) graph_.add(Kind::copy, Places::bytes(), number);
+  } else if (!isUntypedPointer(inner->getType())) {
     // An address that is read through at once stands for its own variable.
-    if (values_.isSpent(inner) && isWideNumber(context_, type)) return;
-    const SmallVector<Place> source = placesAt(inner);
-    read(type, pointeeOf(inner), source);
-    if (isWideNumber(context_, type) && !pointeeOf(inner)->isPointerType())
-      graph_.add(Kind::copy, source.back(), places_.elements(type));
+    if (!values_.isSpent(inner) || !isWideNumber(context_, type) || !actual->isScalarType())
+      overlay(type, actual, placesAt(inner));
   } else if (const abi::Key key = places_.viewOf(type)) {
     graph_.addFact(Kind::viewed, values_.valueOf(inner), key);
-  } else if (const SmallVector<Place> numbers = places_.wideNumbersIn(type); !numbers.empty()) {
-    const Place address = values_.valueOf(inner);
-    for (const Place number : numbers) graph_.add(Kind::contents, number, address);
+  } else {
+    const SmallVector<Place> numbers = places_.wideNumbersIn(type);
+    load(numbers, inner);
+    if (isByte(actual))
+      for (const Place number : numbers) values_.join(number, Places::bytes());
   }
+}
+
+// The same where the memory has a type, `actual`, whose places are `source`.
+void Reinterpretation::overlay(QualType type, QualType actual, ArrayRef<Place> source) {
+  read(type, actual, source);
+  if (actual->isPointerType() || places_.viewOf(type) || (type->isRecordType() && beginsWith(context_, actual, type)))
+    return;
+  for (const Place number : places_.wideNumbersIn(type))
+    for (const Place place : source)
+      type.isConstQualified() ? graph_.add(Kind::copy, number, place) : values_.join(number, place);
+}
+
+// A word shares its bytes with narrow numbers, which take it apart or put it together.
+void Reinterpretation::overlayParts(Place word, QualType type) {
+  const QualType element = context_.getBaseElementType(type);
+  const Place parts = places_.elements(element);
+  if (!parts.isNarrow) return;
+  graph_.add(Kind::narrowing, parts, word);
+  if (!element.isConstQualified()) graph_.add(Kind::shift, word, parts);
 }
 
 void Reinterpretation::visitCopy(const Expr* destination, const Expr* source) {
   const QualType to = pointeeOf(destination), from = pointeeOf(source);
-  if (to.isNull() || from.isNull() || context_.hasSameUnqualifiedType(to, from)) return;
+  if (to.isNull() || from.isNull()) return;
   const bool isToBytes = to->isVoidType() || isByte(to), isFromBytes = from->isVoidType() || isByte(from);
-  if (isToBytes && isFromBytes) return;
+  if (isToBytes && from->isVoidType()) load(Places::bytes(), withoutCasts(source));
+  if ((isToBytes && isFromBytes) || context_.hasSameUnqualifiedType(to, from)) return;
   if (isToBytes || isFromBytes) {
     visitCopyOfBytes(isToBytes ? source : destination, withoutCasts(isToBytes ? destination : source), isToBytes);
   } else if (places_.viewOf(to)) {
@@ -146,6 +176,7 @@ void Reinterpretation::visitUnionMember(const MemberExpr& member) {
   for (const FieldDecl* other : field->getParent()->fields())
     for (const Place number : other == field ? SmallVector<Place>() : numbersIn(*other)) {
       values_.join(shared, number);
+      if (converts && field->getType()->isArrayType()) overlayParts(number, field->getType());
       if (places_.holdsPointers(field->getType())) graph_.addFact(converts ? Kind::converted : Kind::overlaid, number);
     }
   if (llvm::count_if(field->getParent()->fields(), [&](const FieldDecl* part) { return !numbersIn(*part).empty(); }) >
@@ -165,6 +196,9 @@ void Reinterpretation::visitSum(const Expr* expression, bool isRetyped) {
   const Expr *base = sum ? sum->getLHS() : element->getBase(), *offset = sum ? sum->getRHS() : element->getIdx();
   if (!base->getType()->isPointerType()) std::swap(base, offset);
   const bool isFromField = isUntypedPointer(base->getType()) && isa<MemberExpr>(withoutConversions(offset));
+  // GNU C's other way of turning a number into a pointer.
+  if (withoutConversions(base)->isNullPointerConstant(context_, Expr::NPC_ValueDependentIsNotNull))
+    graph_.addFact(Kind::converted, values_.valueOf(offset));
   base = withoutCasts(base);
   if (isRetyped || isFromField || isa<CXXThisExpr>(base) || ValueFlows::addressed(base))
     graph_.addFact(Kind::added, values_.valueOf(offset));
@@ -175,12 +209,19 @@ void Reinterpretation::visitCast(const CastExpr& conversion, bool isInLibrary) {
   const Expr* operand = conversion.getSubExpr();
   if (conversion.getCastKind() == CK_IntegralToPointer && isObjectPointer(type)) {
     graph_.addFact(Kind::converted, values_.valueOf(operand), places_.viewOf(type->getPointeeType()));
-    if (!isInLibrary) visitWritableView(type->getPointeeType(), operand);
+    if (isInLibrary) return;
+    visitWritableView(type->getPointeeType(), operand);
+    if (!places_.viewOf(type->getPointeeType())) load(places_.wideNumbersIn(type->getPointeeType()), operand);
   } else if (isInLibrary) {
     return;
   } else if (conversion.getCastKind() == CK_LValueBitCast || conversion.getCastKind() == CK_LValueToRValueBitCast) {
     if (!type->isScalarType() || isObjectPointer(type)) read(type, operand->getType(), placesIn(operand));
+    if (conversion.isGLValue() && !operand->getType()->isScalarType())
+      overlay(type, operand->getType(), placesIn(operand));
     if (conversion.isGLValue()) visitRetypedObject(operand->getType(), type, operand);
+  } else if (isa<CXXConstCastExpr>(conversion) && conversion.isGLValue() && !type.isConstQualified()) {
+    // What is written to it is not followed back through a reference to const.
+    graph_.addFact(Kind::overlaid, isWideNumber(context_, type) ? values_.placeOf(operand) : Place());
   } else if (conversion.getCastKind() == CK_BitCast && type->isPointerType()) {
     view(type->getPointeeType(), operand);
     visitWritableView(type->getPointeeType(), operand);
@@ -193,8 +234,12 @@ void Reinterpretation::visitCast(const CastExpr& conversion, bool isInLibrary) {
 // Code that cannot be followed may now copy bytes or numbers into a pointer, or out of a number.
 void Reinterpretation::visitRetypedObject(QualType actual, QualType seenAs, const Expr* object) {
   const bool isBytes = seenAs->isVoidType() || isByte(seenAs);
-  if (object && isBytes && isWideNumber(context_, actual))
-    graph_.add(Kind::copy, Places::bytes(), values_.placeOf(object));
+  if (object && isWideNumber(context_, actual)) {
+    if (isBytes) graph_.add(Kind::copy, Places::bytes(), values_.placeOf(object));
+    overlayParts(values_.placeOf(object), seenAs);
+  }
+  if (object && isBytes && !seenAs.isConstQualified() && !actual->isPointerType())
+    for (const Place place : placesIn(object)) graph_.add(Kind::copy, place, Places::bytes());
   if (!isObjectPointer(actual) || seenAs.isConstQualified()) return;
   if (values_.isPointerAsNumber(actual, seenAs)) graph_.addFact(Kind::converted, places_.elements(seenAs));
   if (object && isBytes) graph_.addFact(Kind::overlaid, Places::bytes());

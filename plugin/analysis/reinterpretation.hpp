@@ -26,6 +26,9 @@ private:
   void visitSum(const clang::Expr* expression, bool isRetyped);
   void visitWritableView(clang::QualType type, const clang::Expr* address);
   void store(llvm::ArrayRef<Place> numbers, const clang::Expr* address);
+  void load(llvm::ArrayRef<Place> numbers, const clang::Expr* address);
+  void overlay(clang::QualType type, clang::QualType actual, llvm::ArrayRef<Place> source);
+  void overlayParts(Place word, clang::QualType type);
   void view(clang::QualType type, const clang::Expr* pointer);
   void read(clang::QualType type, clang::QualType sourceType, llvm::ArrayRef<Place> source);
   llvm::SmallVector<Place> placesAt(const clang::Expr* pointer);

@@ -19,11 +19,14 @@ const Expr* wrapped(const Expr* expression) {
   if (const Expr* inner = expression->IgnoreParens(); inner != expression) return inner;
   if (const auto* full = dyn_cast<FullExpr>(expression)) return full->getSubExpr();
   if (const auto* temporary = dyn_cast<MaterializeTemporaryExpr>(expression)) return temporary->getSubExpr();
+  if (const auto* argument = dyn_cast<SubstNonTypeTemplateParmExpr>(expression)) return argument->getReplacement();
   if (const auto* opaque = dyn_cast<OpaqueValueExpr>(expression)) return opaque->getSourceExpr();
   if (const auto* suspension = dyn_cast<CoroutineSuspendExpr>(expression)) return suspension->getResumeExpr();
   if (const auto* literal = dyn_cast<CompoundLiteralExpr>(expression)) return literal->getInitializer();
-  if (const auto* block = dyn_cast<StmtExpr>(expression))
-    return dyn_cast_or_null<Expr>(block->getSubStmt()->body_back());
+  if (const auto* block = dyn_cast<StmtExpr>(expression)) {
+    const auto* last = dyn_cast_or_null<ValueStmt>(block->getSubStmt()->body_back());
+    return last ? last->getExprStmt() : nullptr;
+  }
   if (const auto* list = dyn_cast<InitListExpr>(expression))
     return list->getNumInits() == 1 ? list->getInit(0) : nullptr;
   if (const auto* name = dyn_cast<DeclRefExpr>(expression); name && isa<BindingDecl>(name->getDecl()))
@@ -41,12 +44,19 @@ const Expr* passedOn(const Expr* expression) {
   if (const auto* operation = dyn_cast<UnaryOperator>(expression))
     return operation->isIncrementDecrementOp() || operation->getOpcode() == UO_Plus ? operation->getSubExpr() : nullptr;
   if (const auto* conversion = dyn_cast<CastExpr>(expression))
-    return llvm::is_contained({CK_NoOp, CK_LValueToRValue, CK_AtomicToNonAtomic, CK_NonAtomicToAtomic, CK_FloatingCast},
+    return llvm::is_contained({CK_NoOp, CK_LValueToRValue, CK_AtomicToNonAtomic, CK_NonAtomicToAtomic, CK_FloatingCast,
+                               CK_UserDefinedConversion},
                               conversion->getCastKind())
                ? conversion->getSubExpr()
                : nullptr;
   const auto* call = dyn_cast<CallExpr>(expression);
   return call && call->getDirectCallee() && passesArgumentOn(*call->getDirectCallee()) ? call->getArg(0) : nullptr;
+}
+
+bool isDeclaredAsAddress(QualType type) {
+  for (const auto* alias = type->getAs<TypedefType>(); alias; alias = alias->desugar()->getAs<TypedefType>())
+    if (hasName(*alias->getDecl(), {"uintptr_t", "intptr_t"})) return true;
+  return false;
 }
 
 } // namespace
@@ -59,10 +69,7 @@ const Expr* ValueFlows::addressed(const Expr* pointer) {
 }
 
 Callee ValueFlows::calleeOf(const CallExpr& call) {
-  if (const FunctionDecl* function = call.getDirectCallee()) {
-    const auto* method = dyn_cast<CXXMethodDecl>(function);
-    return method && method->isVirtual() ? Places::anyOverrider(*method) : places_.direct(*function);
-  }
+  if (const FunctionDecl* function = call.getDirectCallee()) return places_.named(*function);
   QualType type = call.getCallee()->getType();
   if (const auto* member = dyn_cast<BinaryOperator>(call.getCallee()->IgnoreParens()); member && member->isPtrMemOp())
     type = member->getRHS()->getType();
@@ -98,6 +105,8 @@ Place ValueFlows::placeOf(const Expr* lvalue) {
                : placeOf(conversion->getSubExpr());
   if (const auto* lane = dyn_cast<ArraySubscriptExpr>(lvalue); lane && lane->getBase()->getType()->isVectorType())
     return placeOf(lane->getBase());
+  if (const auto* lanes = dyn_cast<ExtVectorElementExpr>(lvalue))
+    return lanes->isArrow() ? pointee(lanes->getBase()) : placeOf(lanes->getBase());
   if (const auto* call = dyn_cast<CallExpr>(lvalue); call && call->isGLValue())
     return places_.result(calleeOf(*call), call->getType());
   if (const auto* choice = dyn_cast<AbstractConditionalOperator>(lvalue); choice && choice->isGLValue()) {
@@ -122,7 +131,12 @@ void ValueFlows::bind(Place to, QualType type, const Expr* from) {
 }
 
 void ValueFlows::flow(Kind kind, Place to, const Expr* from, abi::Key check) {
-  if (to) graph_.add(kind, to, valueOf(from), check);
+  if (!to) return;
+  const Place operand = valueOf(from);
+  // Beside an atomic operation, a check costs nothing.
+  if (check && (isDeclaredAsAddress(withoutConversions(from)->getType()) || atomicUpdateAt(context_, *from)))
+    graph_.addLikelyAddress(operand);
+  graph_.add(kind, to, operand, check);
 }
 
 void ValueFlows::flowOfExposure(Kind kind, Place to, const Expr* noted) {
@@ -159,10 +173,12 @@ void ValueFlows::flow(Place to, const Expr* from) {
     graph_.add(Kind::copy, to, pointee(atomic->getPtr()));
   } else if (const auto* argument = dyn_cast<VAArgExpr>(from)) {
     graph_.add(Kind::copy, to, argumentsIn(argument->getSubExpr()));
-  } else if (isa<InitListExpr, ShuffleVectorExpr, ArraySubscriptExpr>(from)) { // Of vectors.
-    for (const Stmt* part : from->children()) flow(to, cast_or_null<Expr>(part));
   } else if (isa<MemberExpr>(from)) { // Of a structure that C returns by value.
     graph_.add(Kind::copy, to, places_.of(*cast<MemberExpr>(from)->getMemberDecl()));
+  } else if (!isa<UnaryExprOrTypeTraitExpr, CXXNewExpr>(from)) { // Any other kind may pass any of its words on.
+    for (const Stmt* child : from->children())
+      if (const auto* part = dyn_cast_or_null<Expr>(child); part && isWideNumber(context_, part->getType()))
+        flow(to, part);
   }
 }
 
@@ -214,7 +230,7 @@ void ValueFlows::flowOfCast(Place to, const CastExpr& conversion) {
   case CK_LValueToRValueBitCast:
     return flowOfBits(to, operand);
   default:
-    return;
+    return isWide(operand) && isWide(&conversion) ? flow(to, operand) : void();
   }
 }
 
@@ -233,15 +249,25 @@ void ValueFlows::flowOfCall(Place to, const CallExpr& call) {
   // Such a function, like realloc or __builtin_expect, may return its first argument.
   if (isBuiltIn && call.getNumArgs() > 0 && context_.hasSameType(call.getArg(0)->getType(), call.getType()))
     flow(to, call.getArg(0));
-  if (isBuiltIn && name.starts_with("__builtin_ia32_") && !to.isNarrow)
-    for (const Expr* argument : call.arguments())
-      if (isWideNumber(context_, argument->getType())) flow(to, argument);
+  if (function && isIntrinsic(*function) && !to.isNarrow) flowOfArguments(Kind::copy, to, call);
+  // As llround does.
+  if (isBuiltIn && call.getNumArgs() == 1 && call.getArg(0)->getType()->isRealFloatingType() &&
+      call.getType()->isIntegerType())
+    flow(Kind::scaling, to, call.getArg(0));
   if (!isBuiltIn) graph_.add(Kind::copy, to, places_.result(calleeOf(call), call.getType()));
   // As htonl does.
   if (function && !function->hasBody() && isOfTheSystem(*function) && call.getNumArgs() > 0 &&
       !name.contains("expect") && call.getType()->isIntegerType() &&
       context_.hasSameType(call.getArg(0)->getType(), call.getType()))
     flow(Kind::foreign, to, call.getArg(0));
+}
+
+void ValueFlows::flowOfArguments(Kind kind, Place to, const CallExpr& call) {
+  for (const Expr* argument : call.arguments())
+    if (isWideNumber(context_, argument->getType()))
+      flow(kind, to, argument);
+    else if (pointsToWideNumber(argument))
+      graph_.add(Kind::copy, to, pointee(argument));
 }
 
 // A list that is not a local variable may be any function's.

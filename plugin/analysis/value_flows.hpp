@@ -1,6 +1,7 @@
 // Follows an expression back to the places that its value comes from.
 #pragma once
 
+#include "analysis/atomic_updates.hpp"
 #include "analysis/places.hpp"
 #include "clang/AST/Expr.h"
 #include "llvm/ADT/DenseSet.h"
@@ -17,9 +18,19 @@ public:
   // `to` gets the expression's value.
   void flow(Place to, const clang::Expr* from);
   void flowOfOperator(Place to, const clang::BinaryOperator& operation);
+  void flowOfUpdate(const clang::Expr& expression, const AtomicUpdate& update);
+
+  // `to` gets each wide number among the arguments, and each that one points to.
+  void flowOfArguments(Kind kind, Place to, const clang::CallExpr& call);
+  bool pointsToWideNumber(const clang::Expr* pointer) const {
+    return pointer->getType()->isPointerType() && isWideNumber(context_, pointer->getType()->getPointeeType());
+  }
 
   // `to` is a number or an untyped pointer that points where `pointer` does.
   void flowOfAddress(Place to, const clang::Expr* pointer);
+
+  // `to` gets the bytes of an object of any type.
+  void flowOfBits(Place to, const clang::Expr* source);
 
   // `to` gets what the exposures around the expression convert.
   void flowOfExposure(Kind kind, Place to, const clang::Expr* noted);
@@ -60,7 +71,6 @@ private:
   void flow(Kind kind, Place to, const clang::Expr* from, abi::Key check = 0);
   void flowOfCast(Place to, const clang::CastExpr& conversion);
   void flowOfCall(Place to, const clang::CallExpr& call);
-  void flowOfBits(Place to, const clang::Expr* source);
 
   // The rest is in arithmetic_flows.cpp.
   struct Operand {

@@ -5,6 +5,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LowerAtomic.h"
 
 namespace gleaner::emit {
 namespace {
@@ -37,6 +38,26 @@ Instruction* operationOn(Value& value, bool isOfPointer) {
       if (Instruction* operation = operationOn(*user, isOfPointer)) return operation;
   }
   return nullptr;
+}
+
+// Clang passes the operand through a temporary, to one instruction for each memory order that it may have.
+void findAtomicUpdates(Value& operand, SmallVectorImpl<AtomicRMWInst*>& updates) {
+  for (User* user : operand.users()) {
+    auto* store = dyn_cast<StoreInst>(user);
+    if (auto* update = dyn_cast<AtomicRMWInst>(user))
+      updates.push_back(update);
+    else if (isa<LoadInst, CastInst>(user))
+      findAtomicUpdates(*user, updates);
+    else if (store && store->getValueOperand() == &operand && isa<AllocaInst>(store->getPointerOperand()))
+      findAtomicUpdates(*store->getPointerOperand(), updates);
+  }
+}
+
+void checkUpdate(AtomicRMWInst& update, Side side, abi::Key key) {
+  IRBuilder<> builder(update.getNextNode());
+  builder.SetCurrentDebugLocation(update.getDebugLoc());
+  checkExposure(builder, key, side == Side::left ? &update : update.getValOperand(),
+                buildAtomicRMWValue(update.getOperation(), builder, &update, update.getValOperand()));
 }
 
 void checkOperand(Instruction& operation, Side side, abi::Key key) {
@@ -91,13 +112,17 @@ bool checkArithmetic(CallInst& note, analysis::Note kind, abi::Key key, const St
     checkExposure(builder, key, move->getOperand(0), move);
     return true;
   }
-  Instruction* operation = nullptr;
+  Instruction* const operation = operationOn(note, false);
+  SmallVector<AtomicRMWInst*> updates;
+  if (!operation) findAtomicUpdates(note, updates);
+  bool isChecked = false;
   for (const Side side : {Side::left, Side::right})
     if (const abi::Key own = analysis::keyOfOperand(key, side); startUp.mentions(own)) {
-      if (!operation) operation = operationOn(note, false);
       if (operation) checkOperand(*operation, side, own);
+      for (AtomicRMWInst* update : updates) checkUpdate(*update, side, own);
+      isChecked = true;
     }
-  return operation != nullptr;
+  return isChecked;
 }
 
 } // namespace gleaner::emit

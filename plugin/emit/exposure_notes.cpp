@@ -34,13 +34,11 @@ bool readsPointerAsInteger(const ASTContext& context, const CastExpr& load) {
 
 } // namespace
 
-// A type with a trace function accounts for its own encoding, and the standard library hides nothing.
+// A type with a trace function accounts for its own encoding, and the standard library hides nothing of its own.
 ExposureNotes::ExposureNotes(FunctionDecl& function, analysis::Keys& keys, NoteWriter& notes)
     : context_(function.getASTContext()), keys_(keys), notes_(notes) {
   const auto* record = dyn_cast<RecordDecl>(function.getDeclContext());
-  const bool isExempt = analysis::isInLibrary(function)
-                            ? !record || !analysis::hasName(*record, {"_Relative_pointer_impl"})
-                            : isTraced(record);
+  const bool isExempt = analysis::isInLibrary(function) ? !analysis::computesForCaller(function) : isTraced(record);
   if (!isExempt) arithmetic_.emplace(function, keys, notes);
 }
 
@@ -99,9 +97,12 @@ void ExposureNotes::noteCall(Stmt*& slot, CallExpr& call) {
 }
 
 void ExposureNotes::noteStatement(Stmt*& slot) {
+  Stmt& statement = *analysis::unwrapped(slot);
+  // The library does these on the program's behalf.
+  if (const auto update = analysis::atomicUpdateAt(context_, statement))
+    notes_.around(update->operand, Note::operand, {keys_.of(statement.getEndLoc())});
   if (!arithmetic_) return;
   ArithmeticNotes& arithmetic = *arithmetic_;
-  Stmt& statement = *analysis::unwrapped(slot);
   if (auto* conversion = dyn_cast<CastExpr>(&statement)) {
     noteCast(slot, *conversion);
   } else if (auto* call = dyn_cast<CallExpr>(&statement); call && call->getDirectCallee()) {

@@ -100,12 +100,27 @@ void dropDeadEnds(Edges& edges) {
   });
 }
 
+// The fields, parameters and results that other units fill, and the local places that are only ever copies of them.
+PlaceSet copiesOfShared(const Edges& edges) {
+  const auto isLocalCopy = [](const Edge& edge) { return isCopy(edge) && isLocal(edge.consumer); };
+  const PlaceSet computed = after(
+      edges, endsOf(edges, &Edge::consumer, [](const Edge& edge) { return !isCopy(edge) && isLocal(edge.consumer); }),
+      isLocalCopy);
+  const auto isFromShared = [](const Edge& edge) {
+    return edge.producer.kind == Place::Kind::field || edge.producer.kind == Place::Kind::shared;
+  };
+  return after(edges, endsOf(edges, &Edge::producer, isFromShared),
+               [&](const Edge& edge) { return isLocalCopy(edge) && !computed.contains(edge.consumer); });
+}
+
 // A check costs time, so an operation keeps its own only if this unit shows that its operand may be an address: it
-// comes from a pointer, or from where one is kept, or the result is worked on again and becomes a pointer.
-void settleChecks(Edges& edges) {
+// comes from a pointer, or from where one is kept, or the result is worked on again and becomes a pointer. On any word
+// from another unit, the first operation keeps its check too if it is a step, which is rare, or gives a call's result.
+void settleChecks(Edges& edges, const std::vector<Place>& likelyAddresses) {
   const PlaceSet converted = endsOf(edges, &Edge::producer, isConversion);
   PlaceSet sources = before(edges, converted, isCopy);
   sources.merge(endsOf(edges, &Edge::producer, isFromExposure));
+  sources.insert(likelyAddresses.begin(), likelyAddresses.end());
   const PlaceSet addresses = after(edges, std::move(sources), keepsAddress);
 
   PlaceSet restored, unknown;
@@ -120,11 +135,17 @@ void settleChecks(Edges& edges) {
                     keepsAddress);
   }
 
+  const PlaceSet shared = copiesOfShared(edges);
+  const PlaceSet returned =
+      before(edges, endsOf(edges, &Edge::producer, [](const Edge& edge) { return edge.kind == Kind::defined; }),
+             [](const Edge& edge) { return isCopy(edge) && isLocal(edge.producer); });
+
   Edges checks;
   for (Edge& edge : edges) {
-    const bool isWanted =
-        edge.check && !edge.producer.isNarrow &&
-        (addresses.contains(edge.producer) || (restored.contains(edge.consumer) && unknown.contains(edge.producer)));
+    const bool isCheap = abi::Flow::isStep(edge.kind) || returned.contains(edge.consumer);
+    const bool isWanted = edge.check && !edge.producer.isNarrow &&
+                          (addresses.contains(edge.producer) || (isCheap && shared.contains(edge.producer)) ||
+                           (restored.contains(edge.consumer) && unknown.contains(edge.producer)));
     // Rounding an address counts as a copy, but it too may lead out of the object.
     if (isWanted)
       checks.push_back(
@@ -165,7 +186,7 @@ std::vector<abi::Flow> FlowGraph::summarise(std::vector<Origin>& origins) const 
   Edges edges = edges_;
   settleCursors(edges, compared_);
   dropDeadEnds(edges);
-  settleChecks(edges);
+  settleChecks(edges, likelyAddresses_);
   tidy(edges);
   for (bool hasMerged = true; hasMerged;) {
     hasMerged = mergeCopies(edges, &Edge::consumer, &Edge::producer);

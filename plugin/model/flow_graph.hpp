@@ -58,6 +58,11 @@ public:
     if (operand) compared_.push_back(operand);
   }
 
+  // Arithmetic on it is checked, even if the unit has nothing to do with pointers.
+  void addLikelyAddress(Place operand) {
+    if (operand) likelyAddresses_.push_back(operand);
+  }
+
   // Only what can matter to some program, with most local places merged away. Gives each flow an origin.
   std::vector<abi::Flow> summarise(std::vector<Origin>& origins) const;
 
@@ -74,7 +79,7 @@ public:
 
 private:
   std::vector<Edge> edges_;
-  std::vector<Place> compared_;
+  std::vector<Place> compared_, likelyAddresses_;
   abi::Key lastLocal_ = 0;
 };
 

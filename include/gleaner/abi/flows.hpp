@@ -50,7 +50,8 @@ struct [[gnu::packed]] Flow {
   bool isChecked : 1;  // The operation is an exposure itself: the running program sees if its operand is an address.
 
   bool isFact() const { return kind >= Kind::converted; }
-  bool isStep() const { return kind >= Kind::exclusiveOr && kind <= Kind::foreign; }
+  static bool isStep(Kind kind) { return kind >= Kind::exclusiveOr && kind <= Kind::foreign; }
+  bool isStep() const { return isStep(kind); }
 
   // The sources that the consumer gets, given the producer's.
   unsigned pass(unsigned sources) const {
