@@ -19,6 +19,7 @@ public:
   abi::Key of(clang::SourceLocation location) const;
   static abi::Key of(llvm::StringRef text, abi::Key within = 0);
   static abi::Key combine(abi::Key first, abi::Key second);
+  static abi::Key ofFunctionPointers() { return of("pointers to functions"); }
   static abi::Key ofText() { return of("the characters of a string"); }
 
   // Of a destructor or a trace function. These have to differ.

@@ -39,6 +39,7 @@ public:
   // All objects of any type, as memory that may be reused.
   Place memoryOf(clang::QualType type) { return {keys_.of(type), Place::Kind::elements}; }
   static Place text() { return {Keys::ofText(), Place::Kind::elements}; }
+  static Place functionPointers() { return {Keys::ofFunctionPointers(), Place::Kind::elements}; }
   static Place bytes() { return {Keys::of("numbers that were copied into bytes"), Place::Kind::elements}; }
   Place variadicArguments(Callee callee) { return parameter(callee, ~1U, context_.LongTy); }
   Place thrown(clang::QualType type) { return result({nullptr, Keys::of("throw")}, type); }

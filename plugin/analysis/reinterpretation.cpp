@@ -46,6 +46,12 @@ SmallVector<Place> Reinterpretation::placesAt(const Expr* pointer) {
   if (isWideNumber(context_, type)) return {values_.pointee(withoutCasts(pointer))};
   SmallVector<Place> places = places_.wideNumbersIn(type);
   places.push_back(places_.memoryOf(type));
+  // A word that begins in such a field lies where only the whole record's descriptor can name it.
+  const Expr* object = ValueFlows::addressed(withoutCasts(pointer));
+  if (const auto* member = dyn_cast_or_null<MemberExpr>(object ? object->IgnoreParens() : nullptr);
+      member && isa<FieldDecl>(member->getMemberDecl()) && type->isScalarType() && !type->isPointerType())
+    places.push_back(places_.memoryOf(
+        context_.getTypeDeclType(static_cast<const TypeDecl*>(cast<FieldDecl>(member->getMemberDecl())->getParent()))));
   return places;
 }
 
@@ -97,7 +103,8 @@ void Reinterpretation::view(QualType type, const Expr* pointer) {
       for (const Place number : places_.wideNumbersIn(actual)) graph_.add(Kind::copy, Places::bytes(), number);
   } else if (!isUntypedPointer(inner->getType())) {
     // An address that is read through at once stands for its own variable.
-    if (!values_.isSpent(inner) || !isWideNumber(context_, type) || !actual->isScalarType())
+    if (!values_.isSpent(inner) || !isWideNumber(context_, type) ||
+        !(actual->isPointerType() || isWideNumber(context_, actual)))
       overlay(type, actual, placesAt(inner));
   } else if (const abi::Key key = places_.viewOf(type)) {
     graph_.addFact(Kind::viewed, values_.valueOf(inner), key);
@@ -120,12 +127,13 @@ void Reinterpretation::overlay(QualType type, QualType actual, ArrayRef<Place> s
 }
 
 // A word shares its bytes with narrow numbers, which take it apart or put it together.
-void Reinterpretation::overlayParts(Place word, QualType type) {
-  const QualType element = context_.getBaseElementType(type);
-  const Place parts = places_.elements(element);
+void Reinterpretation::overlayParts(Place word, QualType type, Place parts) {
+  if (const RecordDecl* record = type->getAsRecordDecl(); record && record->isCompleteDefinition())
+    for (const FieldDecl* field : record->fields()) overlayParts(word, field->getType(), places_.of(*field));
+  if (type->isArrayType()) parts = places_.elements(context_.getBaseElementType(type));
   if (!parts.isNarrow) return;
   graph_.add(Kind::narrowing, parts, word);
-  if (!element.isConstQualified()) graph_.add(Kind::shift, word, parts);
+  if (!type.isConstQualified()) graph_.add(Kind::shift, word, parts);
 }
 
 void Reinterpretation::visitCopy(const Expr* destination, const Expr* source) {
@@ -176,7 +184,7 @@ void Reinterpretation::visitUnionMember(const MemberExpr& member) {
   for (const FieldDecl* other : field->getParent()->fields())
     for (const Place number : other == field ? SmallVector<Place>() : numbersIn(*other)) {
       values_.join(shared, number);
-      if (converts && field->getType()->isArrayType()) overlayParts(number, field->getType());
+      overlayParts(number, field->getType(), {});
       if (places_.holdsPointers(field->getType())) graph_.addFact(converts ? Kind::converted : Kind::overlaid, number);
     }
   if (llvm::count_if(field->getParent()->fields(), [&](const FieldDecl* part) { return !numbersIn(*part).empty(); }) >
@@ -223,6 +231,8 @@ void Reinterpretation::visitCast(const CastExpr& conversion, bool isInLibrary) {
     // What is written to it is not followed back through a reference to const.
     graph_.addFact(Kind::overlaid, isWideNumber(context_, type) ? values_.placeOf(operand) : Place());
   } else if (conversion.getCastKind() == CK_BitCast && type->isPointerType()) {
+    if (isObjectPointer(type) && ValueFlows::isStoredFunction(operand))
+      graph_.addFact(Kind::overlaid, Places::functionPointers());
     view(type->getPointeeType(), operand);
     visitWritableView(type->getPointeeType(), operand);
     visitSum(operand, !isByte(type->getPointeeType()));
@@ -236,12 +246,12 @@ void Reinterpretation::visitRetypedObject(QualType actual, QualType seenAs, cons
   const bool isBytes = seenAs->isVoidType() || isByte(seenAs);
   if (object && isWideNumber(context_, actual)) {
     if (isBytes) graph_.add(Kind::copy, Places::bytes(), values_.placeOf(object));
-    overlayParts(values_.placeOf(object), seenAs);
+    overlayParts(values_.placeOf(object), seenAs, places_.elements(seenAs));
   }
   if (object && isBytes && !seenAs.isConstQualified() && !actual->isPointerType())
     for (const Place place : placesIn(object)) graph_.add(Kind::copy, place, Places::bytes());
   if (!isObjectPointer(actual) || seenAs.isConstQualified()) return;
-  if (values_.isPointerAsNumber(actual, seenAs)) graph_.addFact(Kind::converted, places_.elements(seenAs));
+  if (values_.isSeenAsWord(actual, seenAs)) graph_.addFact(Kind::converted, places_.elements(seenAs));
   if (object && isBytes) graph_.addFact(Kind::overlaid, Places::bytes());
   if (object && isByte(seenAs)) graph_.addFact(Kind::punned, places_.elements(seenAs));
   if (object && isByte(seenAs)) graph_.addFact(Kind::overlaid, Places::text()); // As a stream's read takes it.

@@ -28,7 +28,7 @@ private:
   void store(llvm::ArrayRef<Place> numbers, const clang::Expr* address);
   void load(llvm::ArrayRef<Place> numbers, const clang::Expr* address);
   void overlay(clang::QualType type, clang::QualType actual, llvm::ArrayRef<Place> source);
-  void overlayParts(Place word, clang::QualType type);
+  void overlayParts(Place word, clang::QualType type, Place parts);
   void view(clang::QualType type, const clang::Expr* pointer);
   void read(clang::QualType type, clang::QualType sourceType, llvm::ArrayRef<Place> source);
   llvm::SmallVector<Place> placesAt(const clang::Expr* pointer);

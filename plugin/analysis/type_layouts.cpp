@@ -14,7 +14,8 @@ using model::Layout;
 
 bool isWideNumber(const ASTContext& context, QualType type) {
   type = type.getAtomicUnqualifiedType();
-  return (type->isIntegralOrEnumerationType() || type->isRealFloatingType() || type->isVectorType()) &&
+  return (type->isIntegralOrEnumerationType() || type->isRealFloatingType() || type->isVectorType() ||
+          type->isAnyComplexType()) &&
          !type->isIncompleteType() && context.getTypeSize(type) >= 64;
 }
 
@@ -46,7 +47,8 @@ Layout TypeLayouts::ofObject(QualType type) {
     const auto* bounded = dyn_cast<ConstantArrayType>(array);
     return Layout::arrayOf(ofElement(array->getElementType()), bounded ? bounded->getZExtSize() : 0);
   }
-  if (type->isFunctionPointerType() || type->isFunctionReferenceType()) return Layout::numbers(abi::wordSize);
+  if (type->isFunctionReferenceType()) return Layout::numbers(abi::wordSize);
+  if (type->isFunctionPointerType()) return Layout::keyed(StepKind::numbers, abi::wordSize, Keys::ofFunctionPointers());
   if (type->isAnyPointerType() || type->isReferenceType() || type->isBlockPointerType()) return Layout::pointer();
   if (isUntypedWords(type)) return Layout::storage(sizeOf(type));
   if (const RecordDecl* record = type->getAsRecordDecl())
@@ -158,6 +160,7 @@ Layout TypeLayouts::ofField(const FieldDecl& field) {
     break;
   }
   if (isWideNumber(context_, type)) return Layout::keyed(StepKind::numbers, size, keys_.of(field));
+  if (type->isFunctionPointerType() && isLibraryInternal(*field.getParent())) return Layout::numbers(size);
   return type->isScalarType() && size < abi::wordSize ? Layout::numbers(size) : ofObject(type);
 }
 

@@ -111,7 +111,10 @@ void UnitFlows::visitLambda(const LambdaExpr& lambda) {
     if (!capture.capturesVariable()) continue;
     const ValueDecl& variable = *capture.getCapturedVar();
     if (variable.isInitCapture()) initialise(variable, value);
-    if (capture.getCaptureKind() == LCK_ByCopy) graph_.add(Kind::copy, places_.of(variable), places_.of(*field));
+    const auto* binding = dyn_cast<BindingDecl>(&variable);
+    if (capture.getCaptureKind() == LCK_ByCopy)
+      graph_.add(Kind::copy, binding ? values_.placeOf(binding->getBinding()) : places_.of(variable),
+                 places_.of(*field));
   }
 }
 
@@ -129,6 +132,8 @@ void UnitFlows::visitConstruction(const Stmt& statement, const ValueDecl& defini
     visitAggregate(list->getType(), list->getInitializedFieldInUnion(), list->inits());
   } else if (const auto* parentheses = dyn_cast<CXXParenListInitExpr>(&statement)) {
     visitAggregate(parentheses->getType(), parentheses->getInitializedFieldInUnion(), parentheses->getInitExprs());
+  } else if (const auto* toUnion = dyn_cast<CastExpr>(&statement); toUnion && toUnion->getCastKind() == CK_ToUnion) {
+    initialise(*toUnion->getTargetUnionField(), toUnion->getSubExpr());
   } else if (const auto* lambda = dyn_cast<LambdaExpr>(&statement)) {
     visitLambda(*lambda);
   } else if (const auto* creation = dyn_cast<CXXNewExpr>(&statement)) {

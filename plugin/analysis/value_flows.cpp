@@ -42,7 +42,10 @@ const Expr* passedOn(const Expr* expression) {
     return operation->isCommaOp() ? operation->getRHS() : nullptr;
   }
   if (const auto* operation = dyn_cast<UnaryOperator>(expression))
-    return operation->isIncrementDecrementOp() || operation->getOpcode() == UO_Plus ? operation->getSubExpr() : nullptr;
+    return operation->isIncrementDecrementOp() ||
+                   llvm::is_contained({UO_Plus, UO_Real, UO_Imag}, operation->getOpcode())
+               ? operation->getSubExpr()
+               : nullptr;
   if (const auto* conversion = dyn_cast<CastExpr>(expression))
     return llvm::is_contained({CK_NoOp, CK_LValueToRValue, CK_AtomicToNonAtomic, CK_NonAtomicToAtomic, CK_FloatingCast,
                                CK_UserDefinedConversion},
@@ -68,6 +71,11 @@ const Expr* ValueFlows::addressed(const Expr* pointer) {
   return call && call->getDirectCallee() && takesAddress(*call->getDirectCallee()) ? call->getArg(0) : nullptr;
 }
 
+bool ValueFlows::isStoredFunction(const Expr* pointer) {
+  pointer = withoutConversions(pointer);
+  return pointer->getType()->isFunctionPointerType() && !addressed(pointer);
+}
+
 Callee ValueFlows::calleeOf(const CallExpr& call) {
   if (const FunctionDecl* function = call.getDirectCallee()) return places_.named(*function);
   QualType type = call.getCallee()->getType();
@@ -86,7 +94,7 @@ Place ValueFlows::pointee(const Expr* pointer) {
                : Place();
   }
   spent_.insert(inner);
-  return isPointerAsNumber(lvalue->getType(), pointer->getType()->getPointeeType())
+  return isSeenAsWord(lvalue->getType(), pointer->getType()->getPointeeType())
              ? places_.elements(pointer->getType()->getPointeeType())
              : placeOf(lvalue);
 }
@@ -100,9 +108,8 @@ Place ValueFlows::placeOf(const Expr* lvalue) {
   if (const auto* conversion = dyn_cast<CastExpr>(lvalue); conversion &&
                                                            conversion->getCastKind() == CK_LValueBitCast &&
                                                            conversion->getSubExpr()->getType()->isScalarType())
-    return isPointerAsNumber(conversion->getSubExpr()->getType(), lvalue->getType())
-               ? places_.elements(lvalue->getType())
-               : placeOf(conversion->getSubExpr());
+    return isSeenAsWord(conversion->getSubExpr()->getType(), lvalue->getType()) ? places_.elements(lvalue->getType())
+                                                                                : placeOf(conversion->getSubExpr());
   if (const auto* lane = dyn_cast<ArraySubscriptExpr>(lvalue); lane && lane->getBase()->getType()->isVectorType())
     return placeOf(lane->getBase());
   if (const auto* lanes = dyn_cast<ExtVectorElementExpr>(lvalue))
@@ -186,7 +193,9 @@ void ValueFlows::flowOfAddress(Place to, const Expr* pointer) {
   pointer = withoutCasts(pointer);
   const Expr* lvalue = addressed(pointer);
   const QualType type = pointer->getType()->getPointeeType();
-  if (type.isNull() || type->isFunctionType()) return;
+  if (type.isNull()) return;
+  if (type->isFunctionType())
+    return graph_.add(Kind::copy, to, isStoredFunction(pointer) ? Places::functionPointers() : Place());
   if (!isUntypedPointer(pointer->getType())) {
     const Place scalar = lvalue && isWideNumber(context_, type) ? placeOf(lvalue) : Place();
     const Kind kind = places_.mayHoldPointers(type) ? Kind::pointerAddress : Kind::address;

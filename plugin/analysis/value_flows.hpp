@@ -55,11 +55,15 @@ public:
   // The lvalue if the expression takes its address, or null.
   static const clang::Expr* addressed(const clang::Expr* pointer);
 
+  // A pointer to a function that does not name one, and so may be the address of an object.
+  static bool isStoredFunction(const clang::Expr* pointer);
+
   // Whether pointee() has dealt with this address or cast, so that it goes nowhere else.
   bool isSpent(const clang::Expr* pointer) const { return spent_.contains(pointer); }
 
-  bool isPointerAsNumber(clang::QualType actual, clang::QualType seenAs) const {
-    return actual->isPointerType() && !seenAs.isNull() && isWideNumber(context_, seenAs);
+  // Something that is no wide number is used as one.
+  bool isSeenAsWord(clang::QualType actual, clang::QualType seenAs) const {
+    return !isWideNumber(context_, actual) && !seenAs.isNull() && isWideNumber(context_, seenAs);
   }
 
   Callee calleeOf(const clang::CallExpr& call);

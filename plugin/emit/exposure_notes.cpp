@@ -49,8 +49,16 @@ bool ExposureNotes::isWorthNoting(const Expr& pointer) const {
          (pointer.isGLValue() || !pointer.isEvaluatable(context_));
 }
 
-void ExposureNotes::noteConversion(Stmt*& slot, const Expr& pointer, Note kind) {
-  if (isWorthNoting(pointer)) notes_.around(slot, kind, {keys_.of(pointer.getBeginLoc())});
+void ExposureNotes::noteConversion(Stmt*& slot, const Expr& pointer) {
+  if (isWorthNoting(pointer)) notes_.around(slot, Note::exposed, {keys_.of(pointer.getBeginLoc())});
+}
+
+// A record of one word may wrap a pointer.
+void ExposureNotes::noteBits(Stmt*& slot, const Expr& source) {
+  if (source.getType()->isRecordType() && context_.getTypeSize(source.getType()) == 64)
+    notes_.around(slot, Note::exposed, {keys_.of(source.getBeginLoc())});
+  else
+    noteConversion(slot, source);
 }
 
 // Most differences stay within one object, which the runtime can tell. Only a self-relative one is surely a link.
@@ -74,16 +82,15 @@ void ExposureNotes::noteDifference(BinaryOperator& difference) {
 
 void ExposureNotes::noteCast(Stmt*& slot, CastExpr& conversion) {
   if (conversion.getCastKind() == CK_PointerToIntegral)
-    noteConversion(operandOf(conversion, 0), *conversion.getSubExpr(), Note::exposed);
+    noteConversion(operandOf(conversion, 0), *conversion.getSubExpr());
   if (conversion.getCastKind() == CK_LValueToRValueBitCast && conversion.getType()->isIntegerType())
-    noteConversion(slot, *conversion.getSubExpr(), Note::exposed);
+    noteBits(slot, *conversion.getSubExpr());
   if (conversion.getCastKind() == CK_LValueToRValue && readsPointerAsInteger(context_, conversion))
     notes_.around(slot, Note::exposed, {keys_.of(conversion.getExprLoc())});
 }
 
 void ExposureNotes::noteCall(Stmt*& slot, CallExpr& call) {
-  if (analysis::isBitCast(*call.getDirectCallee()) && call.getType()->isIntegerType())
-    noteConversion(slot, *call.getArg(0), Note::exposed);
+  if (analysis::isBitCast(*call.getDirectCallee()) && call.getType()->isIntegerType()) noteBits(slot, *call.getArg(0));
   if (!analysis::copiesBytes(*call.getDirectCallee()) || call.getNumArgs() < 3) return;
   const Expr* source = analysis::ValueFlows::addressed(withoutCasts(call.getArg(1)));
   const QualType destination = withoutCasts(call.getArg(0))->getType()->getPointeeType();

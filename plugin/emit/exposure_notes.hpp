@@ -18,7 +18,8 @@ public:
 private:
   void noteCast(clang::Stmt*& slot, clang::CastExpr& conversion);
   void noteCall(clang::Stmt*& slot, clang::CallExpr& call);
-  void noteConversion(clang::Stmt*& slot, const clang::Expr& pointer, analysis::Note kind);
+  void noteConversion(clang::Stmt*& slot, const clang::Expr& pointer);
+  void noteBits(clang::Stmt*& slot, const clang::Expr& source);
   void noteDifference(clang::BinaryOperator& difference);
   bool isWorthNoting(const clang::Expr& pointer) const;
 

@@ -129,7 +129,7 @@ private:
     case Kind::copy:
       return make(later.bits, later.view);
     case Kind::exclusiveOr:
-      return make(afterShift | step | when(Fate::direct, surely));
+      return make(afterShift | step | when(Fate::direct, surely) | when(Fate::storedInField, hides));
     case Kind::shift:
       return make(afterShift | step | offsets);
     case Kind::scaling:
