@@ -110,6 +110,8 @@ void CallFlows::visitArguments(Callee callee, const FunctionProtoType* type, Arr
     const Place place = places_.parameter(callee, index, parameter);
     if (isDeclared || !type)
       values_.bind(place, parameter, argument);
+    else if (isObjectPointer(parameter) && !place)
+      values_.flowOfAddress(places_.variadicArguments(callee), argument);
     else if (place && !place.isNarrow)
       values_.flow(places_.variadicArguments(callee), argument);
   }
@@ -172,6 +174,17 @@ void CallFlows::visitImportedCall(const CallExpr& call, Callee callee, ArrayRef<
       graph_.add(Kind::foreign, result, places_.parameter(callee, index, argument->getType()));
 }
 
+// As pthread_create does, a function that is given a callback may give that its other arguments.
+void CallFlows::visitCallbacks(ArrayRef<const Expr*> arguments) {
+  for (const Expr* callback : arguments)
+    if (const FunctionType* type = functionBehind(callback->getType()))
+      for (const auto [index, parameter] : llvm::enumerate(parametersOf(context_, *type)))
+        for (const Expr* context : arguments)
+          if (context_.hasSameUnqualifiedType(parameter, context_.VoidPtrTy) &&
+              context_.hasSameType(context->getType(), context_.VoidPtrTy))
+            values_.flow(places_.parameter(places_.indirect({type, 0}), index, parameter), context);
+}
+
 // It may store any of its operands through any of its pointers.
 void CallFlows::visitIntrinsic(const CallExpr& call, StringRef name) {
   const Kind kind = !name.ends_with("_overflow") ? Kind::copy : name.contains("mul") ? Kind::scaling : Kind::addition;
@@ -201,7 +214,11 @@ void CallFlows::visitCall(const CallExpr& call, const ValueDecl& definition) {
   // The pointer may come from dlsym, which names no function.
   if (const FunctionType* type = function ? nullptr : functionBehind(call.getCallee()->getType()))
     linkNumbers(callee, places_.exported({type, 0}), *type);
+  // The text of all strings is one place, whatever their characters.
+  if (function && isStringMember(*function) && call.getType()->isPointerType() && !isUntypedPointer(call.getType()))
+    graph_.add(Kind::copy, places_.memoryOf(call.getType()->getPointeeType()), Places::text());
   if (!function || callee.function) return;
+  if (!function->hasBody()) visitCallbacks(arguments);
   if (isStackArgument(*function))
     for (const Expr* argument : arguments.take_front(2))
       graph_.addFact(Kind::viewed, values_.valueOf(argument), abi::Fate::manyViews);
@@ -240,6 +257,8 @@ void CallFlows::visit(const Stmt& statement, const ValueDecl& definition) {
     visitMember(*member->getMemberDecl());
   } else if (const auto* raise = dyn_cast<CXXThrowExpr>(&statement); raise && raise->getSubExpr()) {
     values_.flow(places_.thrown(raise->getSubExpr()->getType()), raise->getSubExpr());
+    if (isObjectPointer(raise->getSubExpr()->getType()))
+      values_.flowOfAddress(places_.thrown(context_.VoidPtrTy), raise->getSubExpr());
   } else if (const auto* handler = dyn_cast<CXXCatchStmt>(&statement); handler && handler->getExceptionDecl()) {
     graph_.add(Kind::copy, places_.of(*handler->getExceptionDecl()), places_.thrown(handler->getCaughtType()));
   } else if (const auto* assembly = dyn_cast<GCCAsmStmt>(&statement)) {

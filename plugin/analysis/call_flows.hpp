@@ -27,6 +27,7 @@ private:
   using Kind = model::FlowGraph::Kind;
 
   void link(Callee caller, Callee own, const clang::FunctionDecl& function);
+  void visitCallbacks(llvm::ArrayRef<const clang::Expr*> arguments);
   void visitIntrinsic(const clang::CallExpr& call, llvm::StringRef name);
   void visitCall(const clang::CallExpr& call, const clang::ValueDecl& definition);
   void visitImportedCall(const clang::CallExpr& call, Callee callee, llvm::ArrayRef<const clang::Expr*> arguments);

@@ -116,6 +116,13 @@ bool computesForCaller(const FunctionDecl& function) {
                                            "bit_xor", "bit_not"});
 }
 
+bool castsForCaller(const ValueDecl& function) {
+  const auto* record = dyn_cast<RecordDecl>(function.getDeclContext());
+  return record
+             ? isLibraryName(*record, {"polymorphic_allocator"}) && hasName(function, {"allocate", "allocate_object"})
+             : isLibraryName(function, {"static_pointer_cast", "reinterpret_pointer_cast", "start_lifetime_as"});
+}
+
 bool isIntrinsic(const FunctionDecl& function) {
   const unsigned id = function.getBuiltinID();
   const Builtin::Context& builtIns = function.getASTContext().BuiltinInfo;

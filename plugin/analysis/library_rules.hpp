@@ -41,6 +41,9 @@ bool isLibraryInternal(const clang::RecordDecl& record);
 
 bool isStringMember(const clang::FunctionDecl& function);
 
+// Its casts are of the program's own memory.
+bool castsForCaller(const clang::ValueDecl& function);
+
 // A built-in function that stands for instructions, not for a function of the library.
 bool isIntrinsic(const clang::FunctionDecl& function);
 

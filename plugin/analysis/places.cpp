@@ -59,6 +59,16 @@ Place Places::of(const ValueDecl& decl) {
   return make(decl.getType(), Place::Kind::field, [&] { return keys_.of(decl); });
 }
 
+Place Places::memoryBehind(const Expr* member) {
+  const auto* access = dyn_cast_or_null<MemberExpr>(member ? member->IgnoreParens() : nullptr);
+  const auto* field = access ? dyn_cast<FieldDecl>(access->getMemberDecl()) : nullptr;
+  if (!field || field->getType()->isPointerType() || isWideNumber(context_, field->getType()) ||
+      (!field->getType()->isScalarType() && !field->getType()->isIncompleteType() &&
+       context_.getTypeSize(field->getType()) >= 64))
+    return {};
+  return memoryOf(context_.getTypeDeclType(cast<TypeDecl>(field->getParent())));
+}
+
 Place Places::parameter(Callee callee, unsigned index, QualType type) {
   if (callee.function) return local(callee.function, index, type);
   return make(type, Place::Kind::shared, [&] { return Keys::combine(callee.key, index); });

@@ -38,6 +38,8 @@ public:
 
   // All objects of any type, as memory that may be reused.
   Place memoryOf(clang::QualType type) { return {keys_.of(type), Place::Kind::elements}; }
+  // That of the record, for a member that has no room of its own for an address. Otherwise none.
+  Place memoryBehind(const clang::Expr* member);
   static Place text() { return {Keys::ofText(), Place::Kind::elements}; }
   static Place functionPointers() { return {Keys::ofFunctionPointers(), Place::Kind::elements}; }
   static Place bytes() { return {Keys::of("numbers that were copied into bytes"), Place::Kind::elements}; }

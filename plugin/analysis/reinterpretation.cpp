@@ -46,18 +46,26 @@ SmallVector<Place> Reinterpretation::placesAt(const Expr* pointer) {
   if (isWideNumber(context_, type)) return {values_.pointee(withoutCasts(pointer))};
   SmallVector<Place> places = places_.wideNumbersIn(type);
   places.push_back(places_.memoryOf(type));
-  // A word that begins in such a field lies where only the whole record's descriptor can name it.
-  const Expr* object = ValueFlows::addressed(withoutCasts(pointer));
-  if (const auto* member = dyn_cast_or_null<MemberExpr>(object ? object->IgnoreParens() : nullptr);
-      member && isa<FieldDecl>(member->getMemberDecl()) && type->isScalarType() && !type->isPointerType())
-    places.push_back(places_.memoryOf(
-        context_.getTypeDeclType(static_cast<const TypeDecl*>(cast<FieldDecl>(member->getMemberDecl())->getParent()))));
+  if (const Place record = places_.memoryBehind(ValueFlows::addressed(withoutCasts(pointer)))) places.push_back(record);
   return places;
+}
+
+// A pointer of one type becomes one of another with no cast, which may have gone either way.
+void Reinterpretation::retarget(QualType first, QualType second) {
+  if (!isObjectPointer(first) || !isObjectPointer(second) || context_.hasSimilarType(first, second)) return;
+  for (const auto [seenAs, actual] : {std::pair(first, second), std::pair(second, first)}) {
+    const abi::Key key = isUntypedPointer(seenAs) ? 0 : places_.viewOf(seenAs->getPointeeType());
+    if (key && isUntypedPointer(actual))
+      graph_.addFact(Kind::viewed, places_.elements(actual), key);
+    else if (key && !places_.viewOf(actual->getPointeeType()))
+      graph_.addFact(Kind::overlaid, places_.memoryOf(actual->getPointeeType()));
+  }
 }
 
 // The bytes of `source` are read as an object of `type`.
 void Reinterpretation::read(QualType type, QualType sourceType, ArrayRef<Place> source) {
-  if (sourceType->isPointerType() || beginsWith(context_, sourceType, type)) return;
+  if (sourceType->isPointerType()) return retarget(type, sourceType);
+  if (beginsWith(context_, sourceType, type)) return;
   for (const Place place : source)
     if (isObjectPointer(type))
       graph_.addFact(Kind::converted, place, places_.viewOf(type->getPointeeType()));
@@ -81,8 +89,9 @@ void Reinterpretation::visitWritableView(QualType type, const Expr* address) {
   if (type.isConstQualified() || type->isVoidType() || isByte(type) || places_.viewOf(type)) return;
   const QualType actual = pointeeOf(address);
   const auto* sum = dyn_cast<BinaryOperator>(withoutCasts(address));
-  const bool isBeside = !actual.isNull() && !isUntypedPointer(withoutCasts(address)->getType()) &&
-                        (sum || beginsWith(context_, actual, type) || !places_.mayHoldPointers(actual));
+  const bool isBeside =
+      !actual.isNull() && !isUntypedPointer(withoutCasts(address)->getType()) &&
+      (sum || (type->isRecordType() && beginsWith(context_, actual, type)) || !places_.mayHoldPointers(actual));
   if (!isBeside) store(places_.wideNumbersIn(type), address);
 }
 
@@ -111,6 +120,7 @@ void Reinterpretation::view(QualType type, const Expr* pointer) {
   } else {
     const SmallVector<Place> numbers = places_.wideNumbersIn(type);
     load(numbers, inner);
+    if (type->isRecordType()) load(places_.memoryOf(type), inner);
     if (isByte(actual))
       for (const Place number : numbers) values_.join(number, Places::bytes());
   }
@@ -121,6 +131,7 @@ void Reinterpretation::overlay(QualType type, QualType actual, ArrayRef<Place> s
   read(type, actual, source);
   if (actual->isPointerType() || places_.viewOf(type) || (type->isRecordType() && beginsWith(context_, actual, type)))
     return;
+  if (!type->isFunctionType()) graph_.add(Kind::copy, places_.memoryOf(type), source.back());
   for (const Place number : places_.wideNumbersIn(type))
     for (const Place place : source)
       type.isConstQualified() ? graph_.add(Kind::copy, number, place) : values_.join(number, place);
@@ -141,12 +152,20 @@ void Reinterpretation::visitCopy(const Expr* destination, const Expr* source) {
   if (to.isNull() || from.isNull()) return;
   const bool isToBytes = to->isVoidType() || isByte(to), isFromBytes = from->isVoidType() || isByte(from);
   if (isToBytes && from->isVoidType()) load(Places::bytes(), withoutCasts(source));
+  // Wherever pointers are copied to is scanned.
+  if (isToBytes && isFromBytes && (to->isVoidType() || from->isVoidType())) {
+    const Place copied = graph_.newLocal();
+    store(copied, source);
+    load(copied, withoutCasts(destination));
+  }
   if ((isToBytes && isFromBytes) || context_.hasSameUnqualifiedType(to, from)) return;
   if (isToBytes || isFromBytes) {
     visitCopyOfBytes(isToBytes ? source : destination, withoutCasts(isToBytes ? destination : source), isToBytes);
   } else if (places_.viewOf(to)) {
     read(to, from, placesAt(source));
   } else {
+    if (places_.mayHoldPointers(from) && !ValueFlows::addressed(withoutCasts(destination)))
+      for (const Place place : placesAt(destination)) graph_.addFact(Kind::overlaid, place);
     const SmallVector<Place> origins = from->isPointerType() ? SmallVector<Place>() : placesAt(source);
     for (const Place place : placesAt(destination)) {
       values_.flowOfExposure(Kind::copy, place, source);
@@ -181,6 +200,8 @@ void Reinterpretation::visitUnionMember(const MemberExpr& member) {
                                                   : places_.wideNumbersIn(part.getType());
   };
   const Place shared = graph_.newLocal();
+  for (const FieldDecl* other : field->getParent()->fields())
+    if (converts) retarget(field->getType(), other->getType());
   for (const FieldDecl* other : field->getParent()->fields())
     for (const Place number : other == field ? SmallVector<Place>() : numbersIn(*other)) {
       values_.join(shared, number);
@@ -226,6 +247,11 @@ void Reinterpretation::visitCast(const CastExpr& conversion, bool isInLibrary) {
     if (!type->isScalarType() || isObjectPointer(type)) read(type, operand->getType(), placesIn(operand));
     if (conversion.isGLValue() && !operand->getType()->isScalarType())
       overlay(type, operand->getType(), placesIn(operand));
+    if (conversion.isGLValue() && isByte(operand->getType())) {
+      const Place address = graph_.newLocal();
+      values_.flowOfReference(address, operand);
+      graph_.addFact(Kind::viewed, address, places_.viewOf(type));
+    }
     if (conversion.isGLValue()) visitRetypedObject(operand->getType(), type, operand);
   } else if (isa<CXXConstCastExpr>(conversion) && conversion.isGLValue() && !type.isConstQualified()) {
     // What is written to it is not followed back through a reference to const.
@@ -276,7 +302,10 @@ void Reinterpretation::visit(const Stmt& statement, bool isInLibrary) {
   const FunctionDecl* function = call ? call->getDirectCallee() : nullptr;
   if (!function) return;
   if (copiesBytes(*function) && call->getNumArgs() >= 3) visitCopy(call->getArg(0), call->getArg(1));
-  if (isBitCast(*function) && (!call->getType()->isScalarType() || isObjectPointer(call->getType())))
+  if (isBitCast(*function) && isObjectPointer(call->getType()))
+    view(call->getType()->getPointeeType(), call->getArg(0));
+  if (isBitCast(*function) && !call->getArg(0)->getType()->isPointerType() &&
+      (!call->getType()->isScalarType() || isObjectPointer(call->getType())))
     read(call->getType(), call->getArg(0)->getType(), placesIn(call->getArg(0)));
 }
 

@@ -26,6 +26,7 @@ private:
   void visitSum(const clang::Expr* expression, bool isRetyped);
   void visitWritableView(clang::QualType type, const clang::Expr* address);
   void store(llvm::ArrayRef<Place> numbers, const clang::Expr* address);
+  void retarget(clang::QualType first, clang::QualType second);
   void load(llvm::ArrayRef<Place> numbers, const clang::Expr* address);
   void overlay(clang::QualType type, clang::QualType actual, llvm::ArrayRef<Place> source);
   void overlayParts(Place word, clang::QualType type, Place parts);

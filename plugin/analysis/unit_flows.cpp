@@ -78,7 +78,7 @@ void UnitFlows::analyse(ValueDecl& definition) {
     visitNotes(slot);
     const Stmt& statement = *unwrapped(slot);
     graph_.origin = &statement;
-    if (!isCovered) reinterpretation_.visit(statement, isLibrary);
+    if (!isCovered) reinterpretation_.visit(statement, isLibrary && !castsForCaller(definition));
     if (!isLibrary) moves_.visit(slot, definition);
     calls_.visit(statement, definition);
     visit(statement, definition);

@@ -131,10 +131,9 @@ Place ValueFlows::valueOf(const Expr* expression) {
 }
 
 void ValueFlows::bind(Place to, QualType type, const Expr* from) {
-  if (to && from && type->isReferenceType() && !type.getNonReferenceType().isConstQualified())
-    join(to, placeOf(from));
-  else
-    flow(to, from);
+  if (!to || !from || !type->isReferenceType() || type.getNonReferenceType().isConstQualified()) return flow(to, from);
+  join(to, placeOf(from));
+  if (isByte(type.getNonReferenceType())) flowOfReference(to.widened(), from);
 }
 
 void ValueFlows::flow(Kind kind, Place to, const Expr* from, abi::Key check) {
@@ -201,13 +200,23 @@ void ValueFlows::flowOfAddress(Place to, const Expr* pointer) {
     const Kind kind = places_.mayHoldPointers(type) ? Kind::pointerAddress : Kind::address;
     return graph_.add(kind, to, scalar ? scalar : places_.memoryOf(type));
   }
-  if (!lvalue) return flow(Kind::retyping, to, pointer);
-  lvalue = lvalue->IgnoreParens();
-  const auto* call = dyn_cast<CallExpr>(lvalue);
-  if (const auto* element = dyn_cast<ArraySubscriptExpr>(lvalue))
+  lvalue ? flowOfReference(to, lvalue) : flow(Kind::retyping, to, pointer);
+}
+
+// The place of a reference to a byte has a twin, which stands for its address.
+void ValueFlows::flowOfReference(Place to, const Expr* byte) {
+  while (const Expr* inner = passedOn(byte)) byte = inner;
+  const auto* call = dyn_cast<CallExpr>(byte);
+  const auto* operation = dyn_cast<UnaryOperator>(byte);
+  const auto* name = dyn_cast<DeclRefExpr>(byte);
+  if (const auto* element = dyn_cast<ArraySubscriptExpr>(byte))
     flowOfAddress(to, element->getBase());
+  else if (operation && operation->getOpcode() == UO_Deref)
+    flowOfAddress(to, operation->getSubExpr());
   else if (call && call->getDirectCallee() && isStringMember(*call->getDirectCallee()))
     graph_.add(Kind::address, to, Places::text());
+  else if (call || (name && name->getDecl()->getType()->isReferenceType()))
+    graph_.add(Kind::retyping, to, placeOf(byte).widened());
 }
 
 void ValueFlows::flowOfBits(Place to, const Expr* source) {
@@ -231,6 +240,8 @@ void ValueFlows::flowOfCast(Place to, const CastExpr& conversion) {
     return operand->getType()->isPointerType() ? flowOfAddress(to, operand) : flow(to, operand);
   case CK_IntegralToPointer:
     return flow(Kind::retyping, to, operand);
+  case CK_ArrayToPointerDecay:
+    return graph_.add(Kind::address, to, places_.memoryBehind(operand));
   case CK_IntegralCast:
     return isWide(operand) && !isWide(&conversion) ? flow(Kind::narrowing, to, operand) : flow(to, operand);
   case CK_IntegralToFloating:
@@ -256,8 +267,10 @@ void ValueFlows::flowOfCall(Place to, const CallExpr& call) {
 
   const bool isBuiltIn = function && function->getBuiltinID() != 0;
   // Such a function, like realloc or __builtin_expect, may return its first argument.
-  if (isBuiltIn && call.getNumArgs() > 0 && context_.hasSameType(call.getArg(0)->getType(), call.getType()))
-    flow(to, call.getArg(0));
+  if (isBuiltIn && call.getNumArgs() > 0 &&
+      (context_.hasSameType(call.getArg(0)->getType(), call.getType()) ||
+       (name.contains("align") && isObjectPointer(call.getArg(0)->getType()))))
+    flowOfBits(to, call.getArg(0));
   if (function && isIntrinsic(*function) && !to.isNarrow) flowOfArguments(Kind::copy, to, call);
   // As llround does.
   if (isBuiltIn && call.getNumArgs() == 1 && call.getArg(0)->getType()->isRealFloatingType() &&

@@ -29,6 +29,9 @@ public:
   // `to` is a number or an untyped pointer that points where `pointer` does.
   void flowOfAddress(Place to, const clang::Expr* pointer);
 
+  // The same for the address of a byte.
+  void flowOfReference(Place to, const clang::Expr* byte);
+
   // `to` gets the bytes of an object of any type.
   void flowOfBits(Place to, const clang::Expr* source);
 

@@ -25,6 +25,7 @@ struct Place {
   Kind kind = Kind::none;
   bool isNarrow = false; // Too small for a pointer.
 
+  Place widened() const { return {key, kind}; }
   explicit operator bool() const { return kind != Kind::none; }
   auto operator<=>(const Place&) const = default;
 };

@@ -75,7 +75,8 @@ struct [[gnu::packed]] Flow {
 
   // What the producer inherits. A fact needs nothing of the consumer.
   Fate inherit(Fate later, Fate own = {}) const {
-    const Fate fate = isChecked ? afterCheck(later, own) : compute(later, own);
+    Fate fate = isChecked ? afterCheck(later, own) : compute(later, own);
+    if (isStep() && kind != Kind::foreign) fate.view = later.view;
     const auto move = [&](unsigned from, unsigned to) { return fate.has(from) ? to : 0; };
     unsigned bits = fate.bits | (fate.bits ? later.bits & Fate::doubtful : 0);
     // An interpreter's arithmetic is on those of its words that are numbers.
