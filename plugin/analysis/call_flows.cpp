@@ -235,7 +235,8 @@ void CallFlows::visitName(const DeclRefExpr& name) {
   if ((!function && !isList) || spent_.contains(&name)) return;
   if (function) link(places_.indirect(function->getType()), places_.named(*function), *function);
   if (function && copiesBytes(*function))
-    graph_.add(Kind::contents, Places::bytes(), places_.parameter(places_.direct(*function), 1, context_.VoidPtrTy));
+    graph_.add(Kind::contents, Places::rawCopies(),
+               places_.parameter(places_.direct(*function), 1, context_.VoidPtrTy));
   if (isList) graph_.add(Kind::copy, Places::anyVariadicArguments(), values_.argumentsIn(&name));
 }
 

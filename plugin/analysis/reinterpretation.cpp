@@ -101,13 +101,18 @@ void Reinterpretation::load(ArrayRef<Place> numbers, const Expr* address) {
   for (const Place number : numbers) graph_.add(Kind::contents, number, source);
 }
 
+void Reinterpretation::loadRaw(const Expr* address) {
+  load(Places::rawCopies(), address);
+  graph_.add(Kind::copy, Places::bytes(), Places::rawCopies());
+}
+
 // What `pointer` points to is used as an object of `type`.
 void Reinterpretation::view(QualType type, const Expr* pointer) {
   const Expr* inner = withoutCasts(pointer);
   if (!isObjectPointer(inner->getType()) || type->isVoidType()) return;
   const QualType actual = pointeeOf(inner);
   if (isByte(type)) {
-    if (actual->isVoidType()) load(Places::bytes(), inner);
+    if (actual->isVoidType()) loadRaw(inner);
     if (actual->isRecordType())
       for (const Place number : places_.wideNumbersIn(actual)) graph_.add(Kind::copy, Places::bytes(), number);
   } else if (!isUntypedPointer(inner->getType())) {
@@ -151,7 +156,7 @@ void Reinterpretation::visitCopy(const Expr* destination, const Expr* source) {
   const QualType to = pointeeOf(destination), from = pointeeOf(source);
   if (to.isNull() || from.isNull()) return;
   const bool isToBytes = to->isVoidType() || isByte(to), isFromBytes = from->isVoidType() || isByte(from);
-  if (isToBytes && from->isVoidType()) load(Places::bytes(), withoutCasts(source));
+  if (isToBytes && from->isVoidType()) loadRaw(withoutCasts(source));
   // Wherever pointers are copied to is scanned.
   if (isToBytes && isFromBytes && (to->isVoidType() || from->isVoidType())) {
     const Place copied = graph_.newLocal();
@@ -275,7 +280,8 @@ void Reinterpretation::visitRetypedObject(QualType actual, QualType seenAs, cons
     overlayParts(values_.placeOf(object), seenAs, places_.elements(seenAs));
   }
   if (object && isBytes && !seenAs.isConstQualified() && !actual->isPointerType())
-    for (const Place place : placesIn(object)) graph_.add(Kind::copy, place, Places::bytes());
+    for (const Place place : placesIn(object))
+      graph_.add(Kind::copy, place, isByte(seenAs) ? Places::bytes() : Places::rawCopies());
   if (!isObjectPointer(actual) || seenAs.isConstQualified()) return;
   if (values_.isSeenAsWord(actual, seenAs)) graph_.addFact(Kind::converted, places_.elements(seenAs));
   if (object && isBytes) graph_.addFact(Kind::overlaid, Places::bytes());

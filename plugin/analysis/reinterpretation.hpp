@@ -28,6 +28,7 @@ private:
   void store(llvm::ArrayRef<Place> numbers, const clang::Expr* address);
   void retarget(clang::QualType first, clang::QualType second);
   void load(llvm::ArrayRef<Place> numbers, const clang::Expr* address);
+  void loadRaw(const clang::Expr* address);
   void overlay(clang::QualType type, clang::QualType actual, llvm::ArrayRef<Place> source);
   void overlayParts(Place word, clang::QualType type, Place parts);
   void view(clang::QualType type, const clang::Expr* pointer);
