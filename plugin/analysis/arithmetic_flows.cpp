@@ -54,10 +54,11 @@ void ValueFlows::flowOfMask(Place to, const Operand& left, const Operand& right)
   }
 }
 
-// Less than 16 is a tag, and one less than a power of two is on its way to aligning the address.
+// Adding less than 16 is a tag, and one less than a power of two is on its way to aligning the address.
 void ValueFlows::flowOfBias(Place to, const Operand& value, std::int64_t bias) {
   const std::uint64_t size = bias < 0 ? 0 - static_cast<std::uint64_t>(bias) : bias;
-  const bool isHarmless = size < 16 || touchesOnlyTags(bias) || (size < INT32_MAX && std::has_single_bit(size + 1));
+  const bool isHarmless = (size >= 16 && touchesOnlyTags(static_cast<std::int64_t>(size))) ||
+                          (bias >= 0 && (size < 16 || (size < INT32_MAX && std::has_single_bit(size + 1))));
   if (isHarmless) return flow(to, value.value);
   flow(Kind::addition, to, value);
   if (size > INT32_MAX) flow(Kind::shift, to, value);
@@ -149,7 +150,9 @@ void ValueFlows::flowOfIntegers(Place to, BinaryOperatorKind kind, const Operand
   case BO_Add:
     return right.constant ? flowOfBias(to, left, *right.constant) : flowOfBoth(Kind::addition);
   case BO_Sub:
-    return right.constant ? flowOfBias(to, left, *right.constant) : flowOfDifference(to, left, right);
+    return right.constant
+               ? flowOfBias(to, left, static_cast<std::int64_t>(0 - static_cast<std::uint64_t>(*right.constant)))
+               : flowOfDifference(to, left, right);
   case BO_Xor:
     if (touchesOnlyTags(right.constant.value_or(-1)) || (!right.constant && isLowTag(right.value)))
       return flow(to, left.value);

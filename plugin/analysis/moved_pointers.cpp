@@ -90,6 +90,10 @@ void forEachPointerCopy(const Stmt& statement, const ValueDecl& definition, Poin
     forEachArgument(call->getDirectCallee(), *call, ifPointer);
   } else if (const auto* construction = dyn_cast<CXXConstructExpr>(&statement)) {
     forEachArgument(construction->getConstructor(), *construction, ifPointer);
+  } else if (const auto* lambda = dyn_cast<LambdaExpr>(&statement)) {
+    for (const LambdaCapture& capture : lambda->captures())
+      if (lambda->isInitCapture(&capture))
+        ifPointer(capture.getCapturedVar(), cast<VarDecl>(capture.getCapturedVar())->getInit());
   } else if (const auto* list = dyn_cast<InitListExpr>(&statement); list && !list->isTransparent()) {
     forEachField(list->getType(), list->getInitializedFieldInUnion(), list->inits(),
                  [&](const FieldDecl& field, const Expr* value) { ifPointer(&field, value); });
@@ -106,6 +110,11 @@ void forEachPointerCopy(const ValueDecl& definition, PointerCopy visit) {
 // A step forwards is nearly always a walk along an array, so it counts only where the pointer will last.
 SmallVector<const Expr*, 2> movesIn(const ValueDecl* target, const Expr* value) {
   value = withoutCasts(value);
+  if (const auto* choice = dyn_cast<ConditionalOperator>(value)) {
+    SmallVector<const Expr*, 2> moves = movesIn(target, choice->getTrueExpr());
+    llvm::append_range(moves, movesIn(target, choice->getFalseExpr()));
+    return moves;
+  }
   if (const auto* step = dyn_cast<UnaryOperator>(value); step && step->isIncrementDecrementOp()) {
     if (variableOf(step) == target && (step->isDecrementOp() || isLasting(target))) return {step};
   } else if (step && step->getOpcode() == UO_AddrOf) {

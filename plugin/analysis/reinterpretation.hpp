@@ -19,22 +19,26 @@ private:
   using Kind = model::FlowGraph::Kind;
 
   void visitCast(const clang::CastExpr& conversion, bool isInLibrary);
+  void visitReferenceCast(clang::QualType type, const clang::Expr* object);
+  void visitPointerCast(clang::QualType pointee, const clang::Expr* pointer);
   void visitUnionMember(const clang::MemberExpr& member);
-  void visitCopy(const clang::Expr* destination, const clang::Expr* source);
-  void visitCopyOfBytes(const clang::Expr* typed, const clang::Expr* untyped, bool isToBytes);
   void visitRetypedObject(clang::QualType actual, clang::QualType seenAs, const clang::Expr* object);
   void visitSum(const clang::Expr* expression, bool isRetyped);
+
+  // The rest is in memory_views.cpp.
+  void visitCopy(const clang::Expr* destination, const clang::Expr* source);
+  void visitCopyOfBytes(const clang::Expr* typed, const clang::Expr* untyped, bool isToBytes);
   void visitWritableView(clang::QualType type, const clang::Expr* address);
   void store(llvm::ArrayRef<Place> numbers, const clang::Expr* address);
-  void retarget(clang::QualType first, clang::QualType second);
   void load(llvm::ArrayRef<Place> numbers, const clang::Expr* address);
   void loadRaw(const clang::Expr* address);
-  void overlay(clang::QualType type, clang::QualType actual, llvm::ArrayRef<Place> source);
-  void overlayParts(Place word, clang::QualType type, Place parts);
   void view(clang::QualType type, const clang::Expr* pointer);
+  void overlay(clang::QualType type, clang::QualType actual, llvm::ArrayRef<Place> source);
   void read(clang::QualType type, clang::QualType sourceType, llvm::ArrayRef<Place> source);
+  void retarget(clang::QualType first, clang::QualType second);
   llvm::SmallVector<Place> placesAt(const clang::Expr* pointer);
   llvm::SmallVector<Place> placesIn(const clang::Expr* object);
+  llvm::SmallVector<Place> narrowPartsOf(clang::QualType type, Place own);
 
   clang::ASTContext& context_;
   Places& places_;

@@ -31,6 +31,11 @@ const clang::Expr* withoutCasts(const clang::Expr* expression);
 // The same, without any cast.
 const clang::Expr* withoutConversions(const clang::Expr* expression);
 
+// What an expression points to, without such casts. Null if it is no pointer.
+inline clang::QualType pointeeOf(const clang::Expr* pointer) {
+  return withoutCasts(pointer)->getType()->getPointeeType();
+}
+
 // `+` for both `+` and `+=`, and so on.
 clang::BinaryOperatorKind arithmeticOf(const clang::BinaryOperator& operation);
 

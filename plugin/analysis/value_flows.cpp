@@ -217,6 +217,8 @@ void ValueFlows::flowOfReference(Place to, const Expr* byte) {
     graph_.add(Kind::address, to, Places::text());
   else if (call || (name && name->getDecl()->getType()->isReferenceType()))
     graph_.add(Kind::retyping, to, placeOf(byte).widened());
+  else
+    graph_.add(Kind::address, to, places_.memoryBehind(byte));
 }
 
 void ValueFlows::flowOfBits(Place to, const Expr* source) {

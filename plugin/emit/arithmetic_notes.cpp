@@ -114,7 +114,7 @@ void ArithmeticNotes::noteIntegers(BinaryOperator& operation) {
         rounds(context_, operation)))
     return;
   const auto* literal = dyn_cast<IntegerLiteral>(right->IgnoreParenImpCasts());
-  if (literal && literal->getValue().ult(16) && BinaryOperator::isAdditiveOp(kind)) return;
+  if (literal && literal->getValue().ult(16) && kind == BO_Add) return;
   if (mayBeAddress(left) || mayBeAddress(right))
     notes_.around(analysis::operandOf(operation, 1), Note::operand, {keys_.of(operation.getOperatorLoc())});
 }

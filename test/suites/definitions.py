@@ -46,6 +46,7 @@ def libstdcxx(sources: Path) -> list[Test]:
         support = tools.objects("libstdc++-support", [
             *flags, *(root / f"util/testsuite_{part}.cc" for part in ("hooks", "allocator", "character"))])
         options = " ".join(re.findall(r'dg-(?:additional-)?options "([^"]*)"', file.read_text(errors="replace")))
+        options = re.sub(r"-static(?!\S)", "", options)  # The runtime needs a dynamically linked glibc.
         folder = tools.empty_folder(f"libstdc++/{file.relative_to(root)}")
         tools.compile([*flags, *options.replace("++23", "++2b").split(), file, *support, "-latomic", "-o", "test"],
                       folder)
@@ -55,8 +56,7 @@ def libstdcxx(sources: Path) -> list[Test]:
 
     files = [file for part in ("20_util", "21_strings", "23_containers", "30_threads")
              for file in sorted((root / part).rglob("*.cc"))]
-    # The plugin refuses -static.
-    is_not_run = re.compile(r'dg-do (compile|link|preprocess)|xfail \*|dg-additional-options "-static"')
+    is_not_run = re.compile(r"dg-do (compile|link|preprocess)|xfail \*")
     return [Test(str(file.relative_to(root)), partial(run, file)) for file in files
             if not is_not_run.search(file.read_text(errors="replace"))]
 

@@ -150,7 +150,7 @@ private:
     case Kind::subtrahend:
       return make(routes | when(Fate::reaches, Fate::negated) | when(Fate::negated, hides));
     case Kind::narrowing:
-      return make(afterShift | when(Fate::reaches, Fate::stepped) | afterDifference | (later.bits & Fate::offset));
+      return make(afterShift | when(Fate::reaches, Fate::stepped) | afterDifference | offsets);
     case Kind::retyping:
       return make(0, later.view);
     case Kind::address:
