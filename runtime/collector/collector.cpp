@@ -254,7 +254,7 @@ void Collector::pause(Allowance allowance) {
       finishMarking(world);
       sweepAndPlan();
     } else {
-      heap_.writtenPages.protect();
+      protect({});
       team_.setSeats(std::max<std::size_t>(markers_ / 2, 1));
       nextPoll_ = heap_.claimedBytes() + pollStep;
     }
@@ -326,6 +326,7 @@ void Collector::sweepAndPlan() {
   const bool isStressed = options_.stressPeriod != 0;
   mappings_.unsealDead();
   if (isStressed) poisonUnmarked(heap_, cycle_.full);
+  cycle_.peakBytes = heap_.usedBytes();
   heap_.sweep(cycle_.full);
 
   const std::size_t claimed = heap_.claimedBytes();
@@ -339,6 +340,7 @@ void Collector::sweepAndPlan() {
   cycle_.overlapBytes = claimed - claimedAtBegin_;
   cycle_.usedBytes = heap_.usedBytes();
   cycle_.reusableBytes = heap_.reusableBytes();
+  cycle_.protectingTime = std::exchange(protectingTime_, {});
   cycle_.tracked = heap_.writtenPages.isTracking();
   plan_ = pacer_.update(cycle_, {options_.growthPercent, heap_.limit, markers_});
 
@@ -347,7 +349,7 @@ void Collector::sweepAndPlan() {
     heap_.writtenPages.startTracking();
   else
     heap_.writtenPages.stopTracking();
-  heap_.writtenPages.protect(heap_.freeBlocks.nursery(plan_.budget));
+  protect(heap_.freeBlocks.nursery(plan_.budget));
 
   nextPoll_ = claimed + plan_.budget;
   slowDownAt_ = claimed + plan_.slowDownAt;
@@ -355,6 +357,12 @@ void Collector::sweepAndPlan() {
   if (cycle_.full) isCramped_ = Pacer::isCramped(cycle_, heap_.limit);
   wantsHelpers_ = plan_.wantsHelpers || isStressed;
   isCollecting_ = false;
+}
+
+void Collector::protect(std::span<const std::uint32_t> spared) {
+  const Time start = Clock::now();
+  heap_.writtenPages.protect(spared);
+  protectingTime_ += Clock::now() - start;
 }
 
 void Collector::account(Duration pauseTime, Duration cpuTime, bool ended) {

@@ -92,6 +92,7 @@ private:
   void forEachRoot(const roots::StoppedWorld& world, roots::VisitRoot visit);
   void finishMarking(const roots::StoppedWorld& world);
   void sweepAndPlan();
+  void protect(std::span<const std::uint32_t> spared);
   void account(Duration pauseTime, Duration cpuTime, bool ended);
   void tidy();
   static void tidyFor(void* collector) { static_cast<Collector*>(collector)->tidy(); }
@@ -121,8 +122,9 @@ private:
   Statistics statistics_;
   std::optional<FunctionRef<void(ForEachRoot)>> look_; // During inspect().
   std::size_t claimedAtLastEnd_ = 0, claimedAtBegin_ = 0, claimedAtLastPause_ = 0;
-  Address stackPointer_ = 0; // Of the leader, on its own stack.
-  Address stackTop_ = 0;     // Of the stack that it moves to.
+  Duration protectingTime_{}; // Since the last plan.
+  Address stackPointer_ = 0;  // Of the leader, on its own stack.
+  Address stackTop_ = 0;      // Of the stack that it moves to.
   std::uint64_t maskBeforeFork_ = 0;
   bool isEpochPrepared_ = true; // Belongs to whoever tidies, while the team is not idle.
 };

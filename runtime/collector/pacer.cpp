@@ -117,7 +117,7 @@ bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std:
   // What a helper marks costs the program nothing, unless the program has to wait for it.
   const Duration marking = settings.markers > 1 ? last.helpingTime : last.full ? 0us : last.markTime;
   const Duration faults = faultCost * static_cast<Duration::rep>(last.faultedPages);
-  const double inFullCollections = Seconds(faults + marking) / plainMarkTime_;
+  const double inFullCollections = Seconds(faults + 2 * last.protectingTime + marking) / plainMarkTime_;
   const double fullCollectionsSaved = static_cast<double>(last.allocatedBytes) / static_cast<double>(headroom);
   trackingDebt_ = std::max(0.0, trackingDebt_ + inFullCollections - fullCollectionsSaved);
   constexpr double mostDebt = 2;
@@ -164,7 +164,9 @@ Plan Pacer::update(const Measurements& last, const Settings& settings) {
   plan.wantsHelpers = expected > worthHandingOver || last.liveBytes > leastBudget;
   plan.isExhausted = isExhausted(last, settings);
   plan.footprint = goal;
-  plan.keptBytes = std::max(goal, std::min(2 * goal, last.liveBytes + last.allocatedBytes)) + goal / 8 + leastBudget;
+  // What the last round needed, gaps and all, would only be faulted in again.
+  const std::size_t needed = std::max(last.peakBytes, last.liveBytes + last.allocatedBytes);
+  plan.keptBytes = std::max(goal, std::min(2 * goal, needed)) + goal / 8 + leastBudget;
   if (settings.heapLimit != 0) plan.keptBytes = std::min(plan.keptBytes, settings.heapLimit);
   return plan;
 }

@@ -16,6 +16,7 @@ struct Measurements {
   std::size_t liveBytes = 0;     // All that is marked. After a young collection, that includes old garbage.
   std::size_t atomicBytes = 0;   // After a full one, the part of that from GC_malloc_atomic.
   std::size_t usedBytes = 0;     // The spans that hold it.
+  std::size_t peakBytes = 0;     // Those before the sweep.
   std::size_t reusableBytes = 0; // Vacant in those.
   std::size_t rootBytes = 0;     // Scanned in each pause.
   std::size_t fileBytes = 0;     // Resident outside the heap. Measured only where malloc is much used.
@@ -26,6 +27,7 @@ struct Measurements {
   std::size_t overlapBytes = 0;   // The part after its own first pause.
   std::size_t unusedBytes = 0;    // Claimed by threads and given back.
   std::size_t faultedPages = 0;
+  Duration protectingTime{}; // That its pauses took to write-protect the heap. Undoing that takes as long.
   Duration markTime{};       // Summed over the markers.
   Duration helpingTime{};    // That the program spent on marking in its later pauses, and in being slowed down.
   Duration firstRoundTime{}; // The part of that which its first pause queued.

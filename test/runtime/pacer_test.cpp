@@ -12,7 +12,8 @@ struct Program {
   std::size_t liveBytes;
   double survival = 0; // The share of new objects that a young collection keeps.
   std::size_t faultsPerMegabyte = 0;
-  std::size_t rescannedBytes = 0; // In each collection, while writes are tracked.
+  // In each collection, while writes are tracked.
+  Duration rescanningTime{}, helpingTime{}, protectingTime{};
 };
 
 struct Simulation {
@@ -38,7 +39,9 @@ struct Simulation {
                            .liveBytes = marked,
                            .allocatedBytes = plan.budget,
                            .faultedPages = isTracked ? program.faultsPerMegabyte * plan.budget / mib : 0,
-                           .markTime = time + Duration(isTracked ? program.rescannedBytes : 0),
+                           .protectingTime = isTracked ? program.protectingTime : 0us,
+                           .markTime = time + (isTracked ? program.rescanningTime : 0us),
+                           .helpingTime = isTracked ? program.helpingTime : 0us,
                            .firstRoundTime = time},
                           settings);
     }
@@ -88,12 +91,24 @@ TEST(Pacer, ScatteredWritesTurnTrackingOffUntilTheyStop) {
   EXPECT_TRUE(simulation.plan.track);
 }
 
-TEST(Pacer, RescansThatTakeLongerThanFullCollectionsTurnTrackingOff) {
-  Simulation simulation;
-  simulation.run({100 * mib, 0.02, 0, 20 * mib}, 200);
-  EXPECT_GT(simulation.tracked, 195U);
-  simulation.run({100 * mib, 0.02, 0, 100 * mib}, 200);
-  EXPECT_LT(simulation.tracked, 30U);
+TEST(Pacer, RescansTurnTrackingOffOnlyIfTheProgramWaitsForThem) {
+  const auto trackedWith = [](Duration helpingTime, Duration protectingTime) {
+    Simulation simulation;
+    simulation.run({100 * mib, 0.02, 0, 150ms, helpingTime, protectingTime}, 200);
+    return simulation.tracked;
+  };
+  EXPECT_GT(trackedWith(5ms, 1ms), 195U);
+  EXPECT_LT(trackedWith(100ms, 1ms), 30U);
+  EXPECT_LT(trackedWith(5ms, 50ms), 30U);
+}
+
+TEST(Pacer, KeepsTheMemoryThatAFragmentedHeapHasJustNeeded) {
+  const auto keptAfter = [](std::size_t peakBytes) {
+    return Pacer().update({.full = true, .liveBytes = 100 * mib, .peakBytes = peakBytes}, usual).keptBytes;
+  };
+  EXPECT_LT(keptAfter(150 * mib), 200 * mib);
+  EXPECT_GT(keptAfter(250 * mib), 250 * mib);
+  EXPECT_LT(keptAfter(10 * gib), 400 * mib);
 }
 
 TEST(Pacer, TheGoalFallsAfterAPeakEvenIfNothingSurvives) {
