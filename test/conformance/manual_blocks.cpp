@@ -27,18 +27,22 @@ template <class Allocate, class Free> OPAQUE static void check(Allocate allocate
   }
 }
 
+OPAQUE static void fillAndFree(size_t count, Probe* const* held) {
+  EACH(i) {
+    void** slots = mallocSlots(count);
+    if (i % 8 == 0) continue; // So that the pages stay.
+    std::copy_n(held, 50, slots);
+    escape(slots);
+    free(slots);
+  }
+}
+
 // The C library keeps a pointer to the end of each stream's buffer, which is where the next cell begins.
 OPAQUE static void checkVacantNeighbour(size_t count) {
   Probes probes;
   auto* held = new std::array<Probe*, Probes::count>;
   EACH_PROBE(i) held->at(i) = probes.make(i);
-  EACH(i) {
-    void** slots = mallocSlots(count);
-    if (i % 8 == 0) continue; // So that the pages stay.
-    std::copy_n(held->begin(), 50, slots);
-    escape(slots);
-    free(slots);
-  }
+  fillAndFree(count, held->data());
   CHECK(probes.allSurvive());
   void* const volatile end = mallocSlots(count) + count;
   held->fill(nullptr);
