@@ -73,6 +73,15 @@ void ValueFlows::flowOfDifference(Place to, const Operand& left, const Operand& 
   if (right.check) flow(Kind::subtrahend, to, right);
 }
 
+// The operand that a step leaves as it is, or null. A product with a truth value selects.
+const Expr* ValueFlows::unchangedBy(BinaryOperatorKind operation, const Operand& left, const Operand& right) {
+  const auto selects = [&](const Operand& operand) {
+    return operation == BO_Mul && withoutConversions(operand.value)->isKnownToHaveBooleanValue();
+  };
+  if (right.constant == (BinaryOperator::isShiftOp(operation) ? 0 : 1) || selects(right)) return left.value;
+  return selects(left) ? right.value : nullptr;
+}
+
 void ValueFlows::flowOfScaling(Place to, BinaryOperatorKind operation, const Operand& left, const Operand& right) {
   // A step and its inverse in one expression only clear bits.
   const BinaryOperatorKind inverse = operation == BO_Shl ? BO_Shr : operation == BO_Shr ? BO_Shl : BO_Div;
@@ -82,10 +91,7 @@ void ValueFlows::flowOfScaling(Place to, BinaryOperatorKind operation, const Ope
       return flow(to, earlier->getLHS());
   }
   const std::optional<std::uint64_t> amount = right.constant;
-  if (amount == (BinaryOperator::isShiftOp(operation) ? 0 : 1)) return flow(to, left.value);
-  // A product with a truth value selects.
-  if (operation == BO_Mul && withoutConversions(right.value)->isKnownToHaveBooleanValue()) return flow(to, left.value);
-  if (operation == BO_Mul && withoutConversions(left.value)->isKnownToHaveBooleanValue()) return flow(to, right.value);
+  if (const Expr* same = unchangedBy(operation, left, right)) return flow(to, same);
   std::uint64_t bits = amount && std::has_single_bit(*amount) ? std::countr_zero(*amount) : 0;
   if (BinaryOperator::isShiftOp(operation)) bits = amount.value_or(32);
   // Each half of a pair of words is a word.

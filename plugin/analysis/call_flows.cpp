@@ -217,7 +217,12 @@ void CallFlows::visitCall(const CallExpr& call, const ValueDecl& definition) {
   // The text of all strings is one place, whatever their characters.
   if (function && isStringMember(*function) && call.getType()->isPointerType() && !isUntypedPointer(call.getType()))
     graph_.add(Kind::copy, places_.memoryOf(call.getType()->getPointeeType()), Places::text());
-  if (!function || callee.function) return;
+  if (function && !callee.function) visitSharedCall(call, callee, arguments);
+}
+
+// The function may be defined in another unit, or where the plugin did not see it.
+void CallFlows::visitSharedCall(const CallExpr& call, Callee callee, ArrayRef<const Expr*> arguments) {
+  const FunctionDecl* function = call.getDirectCallee();
   if (!function->hasBody()) visitCallbacks(arguments);
   if (isStackArgument(*function))
     for (const Expr* argument : arguments.take_front(2))

@@ -30,6 +30,7 @@ private:
   void visitCallbacks(llvm::ArrayRef<const clang::Expr*> arguments);
   void visitIntrinsic(const clang::CallExpr& call, llvm::StringRef name);
   void visitCall(const clang::CallExpr& call, const clang::ValueDecl& definition);
+  void visitSharedCall(const clang::CallExpr& call, Callee callee, llvm::ArrayRef<const clang::Expr*> arguments);
   void visitImportedCall(const clang::CallExpr& call, Callee callee, llvm::ArrayRef<const clang::Expr*> arguments);
   void visitVariadicMacro(const clang::CallExpr& call, const clang::ValueDecl& definition);
   void visitName(const clang::DeclRefExpr& name);

@@ -143,14 +143,8 @@ void Reinterpretation::visitCopy(const Expr* destination, const Expr* source) {
   const QualType to = pointeeOf(destination), from = pointeeOf(source);
   if (to.isNull() || from.isNull()) return;
   const bool isToBytes = to->isVoidType() || isByte(to), isFromBytes = from->isVoidType() || isByte(from);
-  if (isToBytes && from->isVoidType()) loadRaw(withoutCasts(source));
-  // Wherever pointers are copied to is scanned.
-  if (isToBytes && isFromBytes && (to->isVoidType() || from->isVoidType())) {
-    const Place copied = graph_.newLocal();
-    store(copied, source);
-    load(copied, withoutCasts(destination));
-  }
-  if ((isToBytes && isFromBytes) || context_.hasSameUnqualifiedType(to, from)) return;
+  if (isToBytes && isFromBytes) return visitUntypedCopy(withoutCasts(destination), withoutCasts(source));
+  if (context_.hasSameUnqualifiedType(to, from)) return;
   if (isToBytes || isFromBytes) {
     visitCopyOfBytes(isToBytes ? source : destination, withoutCasts(isToBytes ? destination : source), isToBytes);
   } else if (places_.viewOf(to)) {
@@ -164,6 +158,15 @@ void Reinterpretation::visitCopy(const Expr* destination, const Expr* source) {
       for (const Place origin : origins) graph_.add(Kind::copy, place, origin);
     }
   }
+}
+
+// Wherever pointers are copied to is scanned.
+void Reinterpretation::visitUntypedCopy(const Expr* destination, const Expr* source) {
+  if (isByte(pointeeOf(destination)) && isByte(pointeeOf(source))) return;
+  if (pointeeOf(source)->isVoidType()) loadRaw(source);
+  const Place copied = graph_.newLocal();
+  store(copied, source);
+  load(copied, destination);
 }
 
 void Reinterpretation::visitCopyOfBytes(const Expr* typed, const Expr* untyped, bool isToBytes) {

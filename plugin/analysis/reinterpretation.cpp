@@ -30,6 +30,14 @@ bool isOfLocalUnion(const MemberExpr& member) {
                    : isa<MaterializeTemporaryExpr, CompoundLiteralExpr>(member.getBase()->IgnoreParens()));
 }
 
+// In a type for values, such as a NaN box, the parts that are written are tags and numbers.
+void Reinterpretation::visitHalves(const FieldDecl& member, Place word) {
+  for (const Place part : narrowPartsOf(member.getType(), {})) {
+    graph_.add(Kind::narrowing, part, word);
+    if (member.getParent()->getParentFunctionOrMethod()) graph_.add(Kind::shift, word, part);
+  }
+}
+
 // A local union is there to convert. Any other is most likely a variant, whose numbers are only copied in and out.
 void Reinterpretation::visitUnionMember(const MemberExpr& member) {
   const auto* field = dyn_cast<FieldDecl>(member.getMemberDecl());
@@ -46,11 +54,7 @@ void Reinterpretation::visitUnionMember(const MemberExpr& member) {
   for (const FieldDecl* other : field->getParent()->fields())
     for (const Place number : other == field ? SmallVector<Place>() : numbersIn(*other)) {
       values_.join(shared, number);
-      for (const Place part : narrowPartsOf(field->getType(), {})) {
-        graph_.add(Kind::narrowing, part, number);
-        // In a type for values, such as a NaN box, the parts that are written are tags and numbers.
-        if (field->getParent()->getParentFunctionOrMethod()) graph_.add(Kind::shift, number, part);
-      }
+      visitHalves(*field, number);
       if (places_.holdsPointers(field->getType())) graph_.addFact(converts ? Kind::converted : Kind::overlaid, number);
     }
   if (llvm::count_if(field->getParent()->fields(), [&](const FieldDecl* part) { return !numbersIn(*part).empty(); }) >

@@ -22,11 +22,13 @@ private:
   void visitReferenceCast(clang::QualType type, const clang::Expr* object);
   void visitPointerCast(clang::QualType pointee, const clang::Expr* pointer);
   void visitUnionMember(const clang::MemberExpr& member);
+  void visitHalves(const clang::FieldDecl& member, Place word);
   void visitRetypedObject(clang::QualType actual, clang::QualType seenAs, const clang::Expr* object);
   void visitSum(const clang::Expr* expression, bool isRetyped);
 
   // The rest is in memory_views.cpp.
   void visitCopy(const clang::Expr* destination, const clang::Expr* source);
+  void visitUntypedCopy(const clang::Expr* destination, const clang::Expr* source);
   void visitCopyOfBytes(const clang::Expr* typed, const clang::Expr* untyped, bool isToBytes);
   void visitWritableView(clang::QualType type, const clang::Expr* address);
   void store(llvm::ArrayRef<Place> numbers, const clang::Expr* address);

@@ -181,11 +181,16 @@ void ValueFlows::flow(Place to, const Expr* from) {
     graph_.add(Kind::copy, to, argumentsIn(argument->getSubExpr()));
   } else if (isa<MemberExpr>(from)) { // Of a structure that C returns by value.
     graph_.add(Kind::copy, to, places_.of(*cast<MemberExpr>(from)->getMemberDecl()));
-  } else if (!isa<UnaryExprOrTypeTraitExpr, CXXNewExpr>(from)) { // Any other kind may pass any of its words on.
-    for (const Stmt* child : from->children())
-      if (const auto* part = dyn_cast_or_null<Expr>(child); part && isWideNumber(context_, part->getType()))
-        flow(to, part);
+  } else if (!isa<UnaryExprOrTypeTraitExpr, CXXNewExpr>(from)) {
+    flowOfParts(to, *from);
   }
+}
+
+// An expression of any other kind may pass any of its words on.
+void ValueFlows::flowOfParts(Place to, const Expr& whole) {
+  for (const Stmt* child : whole.children())
+    if (const auto* part = dyn_cast_or_null<Expr>(child); part && isWideNumber(context_, part->getType()))
+      flow(to, part);
 }
 
 void ValueFlows::flowOfAddress(Place to, const Expr* pointer) {

@@ -77,6 +77,7 @@ public:
 private:
   void flow(Kind kind, Place to, const clang::Expr* from, abi::Key check = 0);
   void flowOfCast(Place to, const clang::CastExpr& conversion);
+  void flowOfParts(Place to, const clang::Expr& whole);
   void flowOfCall(Place to, const clang::CallExpr& call);
 
   // The rest is in arithmetic_flows.cpp.
@@ -94,6 +95,7 @@ private:
   void flowOfBias(Place to, const Operand& value, std::int64_t bias);
   void flowOfDifference(Place to, const Operand& left, const Operand& right);
   void flowOfScaling(Place to, clang::BinaryOperatorKind operation, const Operand& left, const Operand& right);
+  static const clang::Expr* unchangedBy(clang::BinaryOperatorKind operation, const Operand& left, const Operand& right);
   bool isLowTag(const clang::Expr* operand) const;
   std::optional<std::int64_t> constantOf(const clang::Expr* expression) const;
 

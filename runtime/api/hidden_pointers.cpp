@@ -10,7 +10,8 @@ using api::runtime;
 namespace {
 
 // Any conversion may come here once, also in a signal handler or a trace function, where no lock may be taken.
-[[gnu::noinline, clang::preserve_most]] void exposeSlowly(abi::Exposure* exposure, const void* object, const void* other) {
+[[gnu::noinline, clang::preserve_most]] void exposeSlowly(abi::Exposure* exposure, const void* object,
+                                                          const void* other) {
   const heap::Space& space = runtime.heap.space;
   const auto cell = space.cellAt(heap::withoutTag(addressOf(object)));
   if (roots::thisThread.isBusy || roots::thisThread.isCollecting || platform::Mutex::holdsAll) return;

@@ -28,7 +28,8 @@ public:
     if (isPart()) return;
     const Address last = address_ + (std::bit_width(detail_) - 1) * wordSize;
     __builtin_prefetch(pointerTo(last));
-    for (Address at = address_ + platform::lineSize; at < last; at += platform::lineSize) __builtin_prefetch(pointerTo(at));
+    for (Address at = address_ + platform::lineSize; at < last; at += platform::lineSize)
+      __builtin_prefetch(pointerTo(at));
   }
 
   // Calls visit(value) for each word to scan, unless this is a part.

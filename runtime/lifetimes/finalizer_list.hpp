@@ -10,6 +10,7 @@
 namespace gleaner::lifetimes {
 
 struct Finalizer {
+  // NOLINTNEXTLINE(performance-enum-size): with padding, a record is copied in overlapping parts, which stalls.
   enum class State : std::uint32_t { waiting, finalized, cancelled };
 
   Address object;
