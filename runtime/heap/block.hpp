@@ -56,6 +56,7 @@ static_assert(sizeof(Block) == 32);
 struct BlockExtra {
   BlockIndex next;          // In a pool's list or a thread's queue.
   bool holdsOldBytes;       // When it was last taken, it was not fresh from the system.
+  std::uint8_t heldSweeps;  // Those that have found its large object freed and yet marked.
   Relaxed<bool> hasManual;  // Some cell's state may be `manual`.
   Relaxed<bool> hasAdopted; // It is a span of manual cells, of which some have since become collected.
   Relaxed<bool> strayed;    // Under GLEANER_VERIFY: a word pointed here while no cell was here.

@@ -86,6 +86,7 @@ void Heap::format(BlockIndex head, std::size_t blocks, PoolId pool, TypeId type,
   describe(head);
   space.extra(head).hasManual = false;
   space.extra(head).hasAdopted = false;
+  space.extra(head).heldSweeps = 0;
   if (type == Types::manual) noteManual(head);
   if (labelsVacant && cellSize != 0 && type != Types::manual) {
     block.hasFreed = true;

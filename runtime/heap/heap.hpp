@@ -129,6 +129,7 @@ private:
   void noteManual(BlockIndex head) const;
   void enter(BlockIndex head, std::size_t vacantBytes);
   void sweepChunk(std::size_t index);
+  void retireHeld(BlockIndex head);
   void releaseSpan(BlockIndex head);
 
   Relaxed<std::size_t> claimedBytes_, externalBytes_, usedBytes_;

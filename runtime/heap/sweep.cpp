@@ -35,13 +35,20 @@ void Heap::sweepChunk(std::size_t index) {
     if (marked == 0) {
       releaseSpan(head);
     } else if (block.isLarge()) {
-      // A dangling pointer may hold it for good.
-      if (block.hasFreed && space.stateOf(space.cellOf(head, 0)) == CellState::freed) retireLarge(head, 2 * mib);
+      if (block.hasFreed && space.stateOf(space.cellOf(head, 0)) == CellState::freed) retireHeld(head);
     } else if (const std::size_t vacant = space.vacantBytesIn(head); vacant * leastVacantShare >= block.spanBytes()) {
       chunk.reusable |= bitAt(bit);
       chunk.reusableBytes += static_cast<std::uint32_t>(vacant);
     }
   });
+}
+
+// A dangling pointer may hold a freed object for good, whereas a stale word on a stack soon lets go.
+void Heap::retireHeld(BlockIndex head) {
+  constexpr std::uint8_t soon = 3;
+  std::uint8_t& sweeps = space.extra(head).heldSweeps;
+  retireLarge(head, sweeps < soon ? 8 * mib : 2 * mib);
+  if (sweeps < soon) ++sweeps;
 }
 
 void Heap::releaseSpan(BlockIndex head) {
