@@ -20,10 +20,18 @@ namespace {
 
 constexpr int madviseCollapse = 25; // Linux 6.1; glibc 2.36 has no name for it.
 
-Address addressOrZero(long result) { return result == -1 ? 0 : result; }
+// The kernel orders one thread's unmapping before another's mapping of the same addresses. ThreadSanitizer does not
+// see raw system calls, so this states that order again.
+constinit std::atomic<unsigned> unmappings = 0;
+void beforeUnmapping() { unmappings.fetch_add(1, std::memory_order_release); }
+
+Address afterMapping(long result) {
+  static_cast<void>(unmappings.load(std::memory_order_acquire));
+  return result == -1 ? 0 : result;
+}
 
 Address map(std::size_t size, int protection, int flags, Address at = 0) {
-  return addressOrZero(systemCall(SYS_mmap, at, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0));
+  return afterMapping(systemCall(SYS_mmap, at, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0));
 }
 
 bool advise(Range range, int advice) { return systemCall(SYS_madvise, range.begin, range.size(), advice) == 0; }
@@ -96,7 +104,8 @@ void keepSpareZeroes() {
 bool replaceWithZeroes(Range range) { return map(range.size(), PROT_READ | PROT_WRITE, MAP_FIXED, range.begin) != 0; }
 
 Address remap(Range range, std::size_t size) {
-  if (const Address moved = addressOrZero(systemCall(SYS_mremap, range.begin, range.size(), size, MREMAP_MAYMOVE)))
+  beforeUnmapping();
+  if (const Address moved = afterMapping(systemCall(SYS_mremap, range.begin, range.size(), size, MREMAP_MAYMOVE)))
     return moved;
   const Address copy = mapZeroes(size);
   if (!copy) return 0;
@@ -106,6 +115,7 @@ Address remap(Range range, std::size_t size) {
 }
 
 void unmap(Range range) {
+  beforeUnmapping();
   if (!range.empty()) systemCall(SYS_munmap, range.begin, range.size());
 }
 
