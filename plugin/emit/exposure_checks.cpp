@@ -112,17 +112,18 @@ bool checkArithmetic(CallInst& note, analysis::Note kind, abi::Key key, const St
     checkExposure(builder, key, move->getOperand(0), move);
     return true;
   }
+  const auto isWanted = [&](Side side) { return startUp.mentions(analysis::keyOfOperand(key, side)); };
+  if (!isWanted(Side::left) && !isWanted(Side::right)) return false;
   Instruction* const operation = operationOn(note, false);
   SmallVector<AtomicRMWInst*> updates;
   if (!operation) findAtomicUpdates(note, updates);
-  bool isChecked = false;
-  for (const Side side : {Side::left, Side::right})
-    if (const abi::Key own = analysis::keyOfOperand(key, side); startUp.mentions(own)) {
-      if (operation) checkOperand(*operation, side, own);
-      for (AtomicRMWInst* update : updates) checkUpdate(*update, side, own);
-      isChecked = true;
-    }
-  return isChecked;
+  for (const Side side : {Side::left, Side::right}) {
+    if (!isWanted(side)) continue;
+    const abi::Key own = analysis::keyOfOperand(key, side);
+    if (operation) checkOperand(*operation, side, own);
+    for (AtomicRMWInst* update : updates) checkUpdate(*update, side, own);
+  }
+  return true;
 }
 
 } // namespace gleaner::emit

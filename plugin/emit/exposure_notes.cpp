@@ -93,7 +93,7 @@ void ExposureNotes::noteCall(Stmt*& slot, CallExpr& call) {
   if (analysis::isBitCast(*call.getDirectCallee()) && call.getType()->isIntegerType()) noteBits(slot, *call.getArg(0));
   if (!analysis::copiesBytes(*call.getDirectCallee()) || call.getNumArgs() < 3) return;
   const Expr* source = analysis::ValueFlows::addressed(withoutCasts(call.getArg(1)));
-  const QualType destination = withoutCasts(call.getArg(0))->getType()->getPointeeType();
+  const QualType destination = analysis::pointeeOf(call.getArg(0));
   if (!source || destination.isNull() || !isWorthNoting(*source)) return;
   // No scan finds an address in fewer bytes than a word.
   const auto size = call.getArg(2)->getIntegerConstantExpr(context_);

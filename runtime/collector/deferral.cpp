@@ -29,6 +29,7 @@ void Deferral::finishEntering(Scopes& own) {
 }
 
 bool Deferral::finishLeaving(Scopes& own) {
+  // Adding 0 is this side's fence.
   if (std::atomic_ref(own.depth).fetch_add(0) != 0 || !isWanted_) return false;
   changed_.notify();
   return !isAnyOpen();

@@ -56,9 +56,7 @@ template <class Call> int resumedWithin(const timespec* timeout, Call call) {
 // Setting the date does not affect a relative sleep.
 Duration sleptOn(clockid_t clock) {
   const SavedErrno saved;
-  timespec now{};
-  clock_gettime(clock == CLOCK_REALTIME ? CLOCK_MONOTONIC : clock, &now);
-  return now.tv_sec * 1s + now.tv_nsec * 1ns;
+  return readClock(clock == CLOCK_REALTIME ? CLOCK_MONOTONIC : clock);
 }
 
 // Returns 0 or an error number. The time that the kernel reports as left is no use for carrying on: it leaves out the

@@ -24,11 +24,7 @@ using std::size_t;
 namespace {
 
 // Every call reads this clock, so it is the cheap one. It lags by up to a tick, as the kernel's timeouts do.
-Duration coarseNow() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-  return now.tv_sec * 1s + now.tv_nsec * 1ns;
-}
+Duration coarseNow() { return readClock(CLOCK_MONOTONIC_COARSE); }
 
 class Transfer {
 public:

@@ -48,10 +48,8 @@ std::size_t processorCount() {
 }
 
 Duration threadCpuTime(pid_t thread) {
-  timespec time{};
   // What pthread_getcpuclockid gives, which needs a pthread_t that is still valid.
-  clock_gettime(static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3 | 6), &time);
-  return time.tv_sec * 1s + time.tv_nsec * 1ns;
+  return readClock(static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3 | 6));
 }
 
 pid_t processId() { return getpid(); }
