@@ -34,6 +34,13 @@ public:
 
   explicit Sieve(Range heap) : first_(topByteOf(heap.begin)), last_(topByteOf(heap.end - 1)) {}
 
+  // Where an address has its top byte again two bytes lower, pointers to 64 KB of objects, read two bytes off, look
+  // like pointers all over the heap. That comes round every 4 GB: this base is at least 2 GB from the next such place.
+  static Address withoutEcho(Address base) {
+    const std::uint8_t stepsToEcho = topByteOf(base) - topByteOf(base << 16);
+    return stepsToEcho < 128 ? base - 2 * gib : base;
+  }
+
   // Where the top bytes are of the words that lie within `bounds` and overlap `part`.
   static Range topBytesOf(Range bounds, Range part) {
     return {std::max(bounds.begin + topByte, part.begin - bytesAfter),

@@ -3,9 +3,19 @@
 #include <cstring>
 #include <utility>
 
-#include "platform/cpu.hpp"
+#include "heap/sieve.hpp"
 
 namespace gleaner::heap {
+namespace {
+
+Address reserveCells(std::size_t size) {
+  const Address offered = platform::reserve(size), better = Sieve::withoutEcho(offered);
+  if (!offered || better == offered) return offered;
+  platform::unmap({offered, offered + size});
+  return platform::reserveAt({better, better + size}) ? better : platform::reserve(size);
+}
+
+} // namespace
 
 // Calls visit(table, bytes) with the room that each table needs for a heap of `size` bytes.
 template <class Visit> void Space::forEachTable(std::size_t size, Visit visit) {
@@ -26,7 +36,7 @@ template <class Visit> void Space::forEachTable(std::size_t size, Visit visit) {
 bool Space::reserve(std::size_t size) {
   std::size_t tableBytes = 0;
   forEachTable(size, [&](const void*, std::size_t bytes) { tableBytes += bytes; });
-  const Address base = platform::reserve(size);
+  const Address base = reserveCells(size);
   if (!base) return false;
   Address tables = platform::mapZeroes(tableBytes);
   if (!tables) {

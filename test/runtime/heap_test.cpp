@@ -27,6 +27,16 @@ protected:
   TestHeap heap;
 };
 
+// The reservations are side by side, so the system offers bases all around the 4 GB in which an echo comes round.
+TEST(Placement, TheHeapsOwnPointersReadTwoBytesOffPointElsewhere) {
+  for (int round = 0; round < 8; ++round) {
+    Space space;
+    ASSERT_TRUE(space.reserve(4 * gib + 512 * mib));
+    for (Address at = space.base(); at < space.base() + 2 * gib - 16 * mib; at += 64 * kib)
+      ASSERT_FALSE(space.contains(at << 16 & lowBits(48))) << std::hex << at;
+  }
+}
+
 TEST(SizeClasses, EachSizeGetsTheSmallestClassThatHoldsIt) {
   for (std::size_t size = 1; size <= largestCell; ++size) {
     const SizeClass sizeClass = classOf(size);
