@@ -20,7 +20,6 @@
 #include <new>
 
 #include "base/saved_errno.hpp"
-#include "collector/verifier.hpp"
 #include "platform/interrupt.hpp"
 #include "platform/process_image.hpp"
 
@@ -288,9 +287,11 @@ bool Collector::markInPause(const roots::StoppedWorld& world, Time deadline) {
   }
   cycle_.threads = world.threads().count();
   cycle_.rootBytes = 0;
+  verifier_.beginPause();
+  const auto mark = [&](Range range) { marker.scanRoot(range); };
   forEachRoot(world, [&](Range range, roots::Origin) {
     cycle_.rootBytes += range.size();
-    marker.scanRoot(range);
+    options_.verify ? verifier_.copyRoot(range, mark) : mark(range);
   });
 
   marker.isInPause = true;
@@ -316,9 +317,8 @@ void Collector::finishMarking(const roots::StoppedWorld& world) {
   cycle_.liveBytes += lifetimes_.settleDead();
   cycle_.rootBytes += lifetimes_.marker.tracedBytes;
   catchUp();
-  const auto eachRoot = [&](roots::VisitRoot visit) { forEachRoot(world, visit); };
-  if (options_.verify) verifyMarks(heap_, eachRoot);
-  if (look_) (*look_)(eachRoot);
+  if (options_.verify) verifier_.check(world.threads(), lifetimes_.finalizers.queueAsRoot());
+  if (look_) (*look_)([&](roots::VisitRoot visit) { forEachRoot(world, visit); });
   if (observer_) observer_->afterMarking(cycle_.full);
 }
 

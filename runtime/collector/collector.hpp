@@ -7,6 +7,7 @@
 #include "collector/deferral.hpp"
 #include "collector/mark_team.hpp"
 #include "collector/observer.hpp"
+#include "collector/verifier.hpp"
 #include "lifetimes/lifetimes.hpp"
 
 namespace gleaner::collector {
@@ -104,6 +105,7 @@ private:
   roots::Mappings mappings_{heap_};
   lifetimes::Lifetimes lifetimes_{heap_};
   Auditor auditor_{heap_, lifetimes_.marker};
+  Verifier verifier_{heap_};
   Deferral deferral_{threads_};
   Observer* observer_ = nullptr;
   std::size_t markers_ = 1;

@@ -1,5 +1,6 @@
 #include "collector/verifier.hpp"
 
+#include <array>
 #include <cstring>
 
 #include "base/report.hpp"
@@ -12,17 +13,17 @@ using namespace heap;
 
 class SecondMarker {
 public:
-  explicit SecondMarker(const Heap& heap) : heap_(heap), space_(heap.space) {
+  SecondMarker(const Heap& heap, const roots::Threads& threads) : heap_(heap), space_(heap.space), threads_(threads) {
     reached_.makeRoomFor(space_.chunks().size() * chunkSize / granule / bitsPerWord + 1);
   }
 
-  void reachFrom(Address holder) {
-    if (holder % wordSize != 0 && readWord(holder) & Sieve::topTagBit) return;
-    const Address address = withoutTag(readWord(holder));
+  void reachFrom(Address holder, Address word) {
+    if (holder % wordSize != 0 && word & Sieve::topTagBit) return;
+    const Address address = withoutTag(word);
     const auto cell = space_.cellAt(address);
     if (!cell) return;
     // The word may be a stale one that the marker saw before anything was allocated here.
-    if (!space_.isMarked(*cell) && space_.extra(space_.blockAt(address)).strayed) return;
+    if (!space_.isMarked(*cell) && (space_.extra(space_.blockAt(address)).strayed || isInWaitingFrames(holder))) return;
     reach(*cell, holder);
   }
 
@@ -42,12 +43,20 @@ public:
       if (pointers.isEmpty()) continue;
       heap_.sealed.forEachGap(cell.range(), [&](Range part) {
         for (Address at = part.begin; at + wordSize <= part.end; at += stride)
-          if (space_.contains(withoutTag(readWord(at))) && pointers.admits(at - cell.begin, cell.size)) reachFrom(at);
+          if (space_.contains(withoutTag(readWord(at))) && pointers.admits(at - cell.begin, cell.size))
+            reachFrom(at, readWord(at));
       });
     }
   }
 
 private:
+  // A thread that was stopped on a stack in the heap still writes below that point.
+  bool isInWaitingFrames(Address holder) const {
+    bool isIn = false;
+    threads_.forEach([&](const roots::Thread& thread) { isIn |= thread.stoppedAt - holder < platform::pageSize; });
+    return isIn;
+  }
+
   [[noreturn]] void fail(const Cell& cell, Address holder) const {
     const auto describe = [&](const char* what, const Cell& object, Address address) {
       report("%s %#zx, at offset %zu in %s", what, address, address - object.begin,
@@ -63,21 +72,36 @@ private:
 
   const Heap& heap_;
   const Space& space_;
+  const roots::Threads& threads_;
   platform::Scratch<platform::PageVector<Bits>> reached_;
   platform::Scratch<platform::PageVector<Cell>> pending_;
 };
 
 } // namespace
 
-void verifyMarks(const Heap& heap, ForEachRoot forEachRoot) {
-  SecondMarker marker(heap);
-  forEachRoot([&](Range range, roots::Origin) {
-    for (Address at = range.begin; at + wordSize <= range.end; ++at) marker.reachFrom(at);
-  });
-  heap.space.forEachCell([&](BlockIndex head) { return heap.space.extra(head).hasManual.get(); },
-                         [&](const Cell& cell) {
-                           if (heap.space.stateOf(cell) == CellState::manual) marker.reach(cell, 0);
-                         });
+void Verifier::copyRoot(Range range, FunctionRef<void(Range)> mark) {
+  alignas(platform::lineSize) std::array<std::uint8_t, 16 * kib> copy;
+  // Pieces overlap, so that each word lies whole in one.
+  for (Address begin = range.begin; begin + wordSize <= range.end;) {
+    const Address origin = roundDown(begin, wordSize), end = std::min(range.end, origin + copy.size());
+    const Address shift = addressOf(copy.data()) - origin;
+    for (Address at = begin; at < end; ++at) copy[at - origin] = readWord<std::uint8_t>(at);
+    mark({begin + shift, end + shift});
+    for (; begin + wordSize <= end; ++begin)
+      if (const Address word = readWord(begin + shift); heap_.space.contains(withoutTag(word)))
+        roots_.push({begin, word});
+  }
+}
+
+void Verifier::check(const roots::Threads& threads, Range queued) const {
+  const Space& space = heap_.space;
+  SecondMarker marker(heap_, threads);
+  for (const Root root : roots_) marker.reachFrom(root.holder, root.word);
+  for (Address at = queued.begin; at < queued.end; at += wordSize) marker.reachFrom(at, readWord(at));
+  space.forEachCell([&](BlockIndex head) { return space.extra(head).hasManual.get(); },
+                    [&](const Cell& cell) {
+                      if (space.stateOf(cell) == CellState::manual) marker.reach(cell, 0);
+                    });
   marker.drain();
 }
 

@@ -137,9 +137,32 @@ TEST(VerifierDeathTest, ReportsAReachableObjectThatIsNotMarked) {
     holder->second = world.heap.pair();
     world.collector.collect();
     world.heap.space.markOf(addressOf(holder->second)) = 0;
-    verifyMarks(world.heap, [](roots::VisitRoot) {});
+    Verifier(world.heap).check(world.threads, {});
   };
   EXPECT_DEATH(inNewWorld(false, loseAMark), "held by the word at .*, at offset 8 in .* Pair");
+}
+
+// Roots are copied in pieces, and the pointer is put at each place around the end of one.
+TEST(VerifierDeathTest, JudgesRootsAsTheMarkerSawThem) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  TestHeap heap;
+  const roots::Threads threads;
+  const Address unmarked = addressOf(heap.pair());
+  for (const std::size_t offset : {16 * kib - 8, 16 * kib - 7, 16 * kib - 1, 16 * kib}) {
+    std::vector<char> root(20 * kib);
+    const Range range{addressOf(root.data()), addressOf(root.data() + root.size())};
+    std::size_t seen = 0;
+    const auto mark = [&](Range copy) {
+      heap::Sieve(heap.space.range()).forEach(copy, [&](Address at) { seen += heap::readWord(at) == unmarked; });
+    };
+    Verifier verifier(heap);
+    verifier.copyRoot(range, mark);
+    std::memcpy(&root[offset], &unmarked, sizeof unmarked);
+    verifier.check(threads, {});
+    verifier.copyRoot(range, mark);
+    EXPECT_EQ(seen, 1);
+    EXPECT_DEATH(verifier.check(threads, {}), "held by the root");
+  }
 }
 
 } // namespace
