@@ -40,15 +40,18 @@ bool checkSanitizers(CompilerInstance& compiler) {
   return false;
 }
 
-// Defines __COLLECTING and adds the passes in every job of the compiler. An ordinary plugin action does not run under
-// -E or on the IR that -save-temps feeds back, so this one takes the main action's place, edits the options, and then
-// runs the action that it displaced.
 // The runtime wraps functions of the C library and calls the originals, which a static link would leave out.
 bool checkLinking(CompilerInstance& compiler) {
   if (compiler.getLangOpts().Static) checks::report(compiler.getDiagnostics(), {}, checks::message::staticLink);
   return !compiler.getLangOpts().Static;
 }
 
+// Only the compiler lets a plugin replace its action: clangd and clang-tidy do not.
+constinit Work work = Work::checksOnly;
+
+// Defines __COLLECTING and adds the passes in every job of the compiler. An ordinary plugin action does not run under
+// -E or on the IR that -save-temps feeds back, so this one takes the main action's place, edits the options, and then
+// runs the action that it displaced.
 class BootAction : public PluginASTAction {
 public:
   ActionType getActionType() override { return ReplaceAction; }
@@ -61,6 +64,7 @@ protected:
     if (!checkSanitizers(compiler) || !checkLinking(compiler) || !restoreRequestedAction(compiler)) return false;
     compiler.getPreprocessorOpts().addMacroDef("__COLLECTING=1");
     compiler.getCodeGenOpts().PassBuilderCallbacks.emplace_back(emit::registerPasses);
+    work = Work::all;
     requested_ = CreateFrontendAction(compiler);
     return requested_ && requested_->PrepareToExecute(compiler);
   }
@@ -95,7 +99,7 @@ public:
 
 protected:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef) override {
-    return makeConsumer(compiler, options_);
+    return makeConsumer(compiler, work, options_);
   }
 
 private:

@@ -31,10 +31,10 @@ using namespace clang;
 
 class Unit {
 public:
-  Unit(Sema& sema, checks::PrecisionOptions options, Observer* observer)
-      : noCollect(sema), sema_(sema), observer_(observer), keys_(sema.Context), layouts_(sema.Context, keys_),
-        notes_(sema.Context), precision_(sema.Context, keys_, options), retargeter_(sema.Context, layouts_, notes_),
-        lifetimes_(sema, keys_, layouts_, noCollect, notes_) {}
+  Unit(Sema& sema, Work work, checks::PrecisionOptions options, Observer* observer)
+      : noCollect(sema), sema_(sema), work_(work), observer_(observer), keys_(sema.Context),
+        layouts_(sema.Context, keys_), notes_(sema.Context), precision_(sema.Context, keys_, options),
+        retargeter_(sema.Context, layouts_, notes_), lifetimes_(sema, keys_, layouts_, noCollect, notes_) {}
 
   checks::NoCollectCheck noCollect;
 
@@ -47,12 +47,12 @@ public:
     checks::checkAttributeUse(sema_, noCollect, record);
     auto* type = dyn_cast<CXXRecordDecl>(&record);
     if (type) noCollect.answerProbe(*type);
-    if (type && !hasFailed()) lifetimes_.noteRecord(*type);
+    if (type && emits()) lifetimes_.noteRecord(*type);
   }
 
   // Returns the variable that holds the flows, if there are any.
   VarDecl* finish() {
-    if (hasFailed()) return nullptr;
+    if (!emits()) return nullptr;
     const llvm::TimeTraceScope trace("Gleaner flows");
     llvm::erase_if(definitions_, [&](const ValueDecl* decl) { return !sema_.Context.DeclMustBeEmitted(decl); });
     analysis::UnitFlows unit(sema_.Context, keys_, layouts_);
@@ -66,28 +66,28 @@ public:
 
 private:
   // After an error, a type may have no layout.
-  bool hasFailed() const { return sema_.getDiagnostics().hasErrorOccurred(); }
+  bool emits() const { return work_ == Work::all && !sema_.getDiagnostics().hasErrorOccurred(); }
 
   void processDefinition(ValueDecl& definition) {
     definitions_.push_back(&definition);
     auto* function = dyn_cast<FunctionDecl>(&definition);
     std::optional<emit::ExposureNotes> exposures;
-    if (function) exposures.emplace(*function, keys_, notes_);
+    if (function && emits()) exposures.emplace(*function, keys_, notes_);
     analysis::forEachStatement(definition, [&](Stmt*& slot) {
       Stmt& statement = *analysis::unwrapped(slot);
       // A generic one arrives when it is instantiated.
       if (auto* lambda = dyn_cast<LambdaExpr>(&statement)) process(*lambda->getCallOperator());
       if (const auto site = analysis::allocationAt(statement, definition)) processSite(slot, *site, definition);
-      if (hasFailed()) return;
+      if (!emits()) return;
       lifetimes_.noteStatement(slot, definition);
       if (exposures) exposures->noteStatement(slot);
     });
-    if (function && !hasFailed()) lifetimes_.noteFunction(*function);
+    if (function && emits()) lifetimes_.noteFunction(*function);
   }
 
   void processSite(Stmt*& slot, const analysis::AllocationSite& site, const ValueDecl& definition) {
     noCollect.check(site);
-    if (hasFailed()) return;
+    if (!emits()) return;
     const SourceLocation location = noCollect.usersLocation(site.expression->getBeginLoc());
     const model::Layout layout = retargeter_.retarget(slot, site);
     if (layout.hasTraceInUnion)
@@ -98,6 +98,7 @@ private:
   }
 
   Sema& sema_;
+  Work work_;
   Observer* observer_;
   analysis::Keys keys_;
   analysis::TypeLayouts layouts_;
@@ -110,12 +111,12 @@ private:
 
 class Consumer : public SemaConsumer, public ASTMutationListener {
 public:
-  Consumer(CompilerInstance& compiler, checks::PrecisionOptions options, Observer* observer)
-      : compiler_(compiler), options_(options), observer_(observer) {}
+  Consumer(CompilerInstance& compiler, Work work, checks::PrecisionOptions options, Observer* observer)
+      : compiler_(compiler), work_(work), options_(options), observer_(observer) {}
 
   void InitializeSema(Sema& sema) override {
-    emit::NoteWriter::allowForNotes(compiler_.getLangOpts());
-    unit_.emplace(sema, options_, observer_);
+    if (work_ == Work::all) emit::NoteWriter::allowForNotes(compiler_.getLangOpts());
+    unit_.emplace(sema, work_, options_, observer_);
   }
   ASTMutationListener* GetASTMutationListener() override { return this; }
 
@@ -154,6 +155,7 @@ public:
 
 private:
   CompilerInstance& compiler_;
+  Work work_;
   checks::PrecisionOptions options_;
   Observer* observer_;
   std::optional<Unit> unit_;
@@ -162,9 +164,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<ASTConsumer> makeConsumer(CompilerInstance& compiler, checks::PrecisionOptions options,
+std::unique_ptr<ASTConsumer> makeConsumer(CompilerInstance& compiler, Work work, checks::PrecisionOptions options,
                                           Observer* observer) {
-  return std::make_unique<Consumer>(compiler, options, observer);
+  return std::make_unique<Consumer>(compiler, work, options, observer);
 }
 
 } // namespace gleaner

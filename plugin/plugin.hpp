@@ -25,7 +25,10 @@ protected:
   ~Observer() = default;
 };
 
-std::unique_ptr<clang::ASTConsumer> makeConsumer(clang::CompilerInstance& compiler, checks::PrecisionOptions options,
-                                                 Observer* observer = nullptr);
+// Editors and linters get the errors and the answers to gc::is_no_collect, and keep the program as it was written.
+enum class Work : bool { checksOnly, all };
+
+std::unique_ptr<clang::ASTConsumer> makeConsumer(clang::CompilerInstance& compiler, Work work,
+                                                 checks::PrecisionOptions options, Observer* observer = nullptr);
 
 } // namespace gleaner

@@ -141,7 +141,7 @@ public:
 protected:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef) override {
     recorder_.begin(compiler.getASTContext());
-    return makeConsumer(compiler, {}, &recorder_);
+    return makeConsumer(compiler, Work::all, {}, &recorder_);
   }
 
 private:
