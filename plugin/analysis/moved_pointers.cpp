@@ -4,6 +4,7 @@
 #include "analysis/notes.hpp"
 #include "analysis/places.hpp"
 #include "analysis/statements.hpp"
+#include "analysis/value_flows.hpp"
 #include "clang/AST/ExprCXX.h"
 
 namespace gleaner::analysis {
@@ -133,8 +134,12 @@ SmallVector<const Expr*, 2> movesIn(const ValueDecl* target, const Expr* value) 
 }
 
 void MovedPointers::visitCopy(const ValueDecl* target, const Expr* value) {
-  if (const ValueDecl* source = variableOf(value); isa_and_nonnull<ParmVarDecl>(source) && isLasting(target))
-    fieldOfParameter_[source] = target;
+  const ValueDecl* source = variableOf(value);
+  if (isa_and_nonnull<ParmVarDecl>(source) && isLasting(target)) fieldOfParameter_[source] = target;
+  if (source && source != target)
+    sourcesOfCopy_[target].push_back(source);
+  else if (source || isa<BinaryOperator>(withoutCasts(value)) || ValueFlows::addressed(withoutCasts(value)))
+    computed_.insert(target);
   for (const Expr* move : movesIn(target, value)) {
     const bool isStep = isa<UnaryOperator>(move);
     const Note kind = move->getType()->isIntegerType() && isa<BinaryOperator>(move) ? Note::operand : Note::offset;
@@ -179,6 +184,17 @@ void MovedPointers::visit(Stmt* slot, const ValueDecl& definition) {
   }
 }
 
+// What is copied to a cursor is one too, unless that may be moved before it is read through.
+void MovedPointers::spreadCursors() {
+  for (std::vector<const Decl*> pending(cursors_.begin(), cursors_.end()); !pending.empty();) {
+    const Decl* copy = pending.back();
+    pending.pop_back();
+    if (computed_.contains(copy)) continue;
+    for (const Decl* source : sourcesOfCopy_.lookup(copy))
+      if (cursors_.insert(source).second) pending.push_back(source);
+  }
+}
+
 // A field may be filled from its first element, and be given its bias afterwards.
 bool MovedPointers::isOfCursor(const Move& move) const {
   if (move.distance && move.distance->abs().uge(longestStep)) return false;
@@ -187,6 +203,7 @@ bool MovedPointers::isOfCursor(const Move& move) const {
 }
 
 void MovedPointers::finish(model::FlowGraph& graph) {
+  spreadCursors();
   graph.origin = nullptr;
   for (const Move& move : moves_)
     if (!isOfCursor(move)) graph.addFact(abi::Flow::Kind::mangled, {move.exposure, Place::Kind::exposure});

@@ -20,10 +20,18 @@ void continueIf(IRBuilder<>& builder, Value* condition) {
   builder.SetCurrentDebugLocation(location);
 }
 
-// Most of what an interpreter shifts is a small number, and no address is.
 Value* isLarge(IRBuilder<>& builder, Value* word) {
   return builder.CreateICmpNE(word,
                               builder.CreateSExt(builder.CreateTrunc(word, builder.getInt32Ty()), word->getType()));
+}
+
+// An interpreter computes with its words all the time, and few of them are addresses.
+Value* mayBeInHeap(IRBuilder<>& builder, Value* word) {
+  Module& module = *builder.GetInsertBlock()->getModule();
+  Value* base =
+      builder.CreateLoad(word->getType(), module.getOrInsertGlobal(GLEANER_ABI("heap_base"), word->getType()));
+  return builder.CreateIsNull(builder.CreateAnd(builder.CreateLShr(builder.CreateSub(word, base), abi::heapBits),
+                                                maskTrailingOnes<std::uint64_t>(abi::addressBits - abi::heapBits)));
 }
 
 // Conversions and other notes come between an operand and its operation. Before a pointer moves, its offset may be
@@ -84,7 +92,7 @@ void checkExposure(IRBuilder<>& builder, abi::Key key, Value* object, Value* oth
   };
   continueIf(builder, builder.CreateICmpNE(load(exposure), load(module.getOrInsertGlobal(GLEANER_ABI("flow_version"),
                                                                                          builder.getInt32Ty()))));
-  if (object->getType()->isIntegerTy(64)) continueIf(builder, isLarge(builder, object));
+  if (object->getType()->isIntegerTy(64)) continueIf(builder, mayBeInHeap(builder, object));
 
   const auto asPointer = [&](Value* word) { return builder.CreateBitOrPointerCast(word, builder.getPtrTy()); };
   const std::array<Value*, 3> arguments{exposure, asPointer(object),

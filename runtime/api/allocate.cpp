@@ -66,7 +66,8 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment, b
   Relaxed<std::uint16_t>& heat = type.heat[sizeClass];
   if (heat < hotGranules) {
     heat.add(static_cast<std::uint16_t>(sizeClass + 1));
-  } else if (runtime.heap.pools.hasSpare() && type.traced.empty() && !runtime.options.audit) { // Those need this path.
+  } else if (runtime.heap.pools.hasSpareFor(type) && type.traced.empty() &&
+             !runtime.options.audit) { // Those need this path.
     withHeap([&](Heap& heap) { heap.pools.giveOwnPool(type, sizeClass); });
   }
 }
@@ -158,9 +159,7 @@ void* allocateManual(std::size_t size, std::size_t alignment) {
 }
 
 void* allocateUntyped(std::size_t size) {
-  if (!knowThisThread()) return nullptr;
-  Type& type = runtime.heap.types[Types::untyped];
-  return allocateQuickly(type, size, [&] { return allocate(type, size); });
+  return knowThisThread() ? allocate(runtime.heap.types[Types::untyped], size) : nullptr;
 }
 
 } // namespace gleaner::api

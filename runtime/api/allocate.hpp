@@ -63,6 +63,18 @@ template <class Otherwise>
   return otherwise();
 }
 
+// An untyped block has a spare byte.
+template <class Otherwise>
+[[gnu::always_inline]] inline void* allocateUntypedQuickly(std::size_t size, Otherwise otherwise) {
+  if (size < abi::largestLaneCell) [[likely]] {
+    const heap::SizeClass sizeClass = size / heap::granule;
+    const std::size_t cellSize = heap::cellSizeOf(sizeClass);
+    if (const Address cell = heap::bump(roots::thisThread.lanes[heap::untypedPool(sizeClass)], cellSize)) [[likely]]
+      return zeroCell(cell, cellSize);
+  }
+  return otherwise();
+}
+
 template <class Otherwise>
 [[gnu::always_inline]] inline void* allocateManualQuickly(std::size_t size, Otherwise otherwise) {
   if (size - 1 < abi::largestLaneCell) [[likely]] {

@@ -9,12 +9,19 @@ namespace {
 
 using heap::Types;
 
-void* allocateAs(heap::TypeId type, std::size_t size, std::size_t alignment = heap::granule) {
+[[gnu::noinline]] void* allocateSlowly(heap::TypeId type, std::size_t size, std::size_t alignment) {
   if (!knowThisThread()) return nullptr;
   heap::Type& wanted = runtime.heap.types[type];
   const auto otherwise = [&] { return allocate(wanted, size, std::max(alignment, heap::granule)); };
+  return alignment > heap::granule ? otherwise() : allocateQuickly(wanted, size, otherwise);
+}
+
+[[gnu::always_inline]] inline void* allocateAs(heap::TypeId type, std::size_t size,
+                                               std::size_t alignment = heap::granule) {
+  const auto otherwise = [&] { return allocateSlowly(type, size, alignment); };
   if (alignment > heap::granule) return otherwise();
-  return type == Types::manual ? allocateManualQuickly(size, otherwise) : allocateQuickly(wanted, size, otherwise);
+  if (type == Types::untyped) return allocateUntypedQuickly(size, otherwise);
+  return type == Types::manual ? allocateManualQuickly(size, otherwise) : otherwise();
 }
 
 // A manual block may have been made so on purpose, and a block of another type may hold what the new one would hide.
@@ -61,8 +68,8 @@ void* reallocateBlock(heap::TypeId type, void* block, std::size_t size) {
   const std::size_t roomy = oldSize + oldSize / 2;
   const bool growsSlowly =
       size > oldSize && size < roomy && (heap.limit == 0 || heap.usedBytes() + 4 * roomy < heap.limit);
-  void* moved = growsSlowly ? allocateAs(type, roomy) : nullptr;
-  if (!moved) moved = allocateAs(type, size);
+  void* moved = allocateAs(type, growsSlowly ? roomy : size);
+  if (!moved && growsSlowly) moved = allocateSlowly(type, size, heap::granule);
   if (!moved) return mayStay ? block : orNoMemory(nullptr);
   std::memcpy(moved, block, std::min(size, oldSize));
   release(block);

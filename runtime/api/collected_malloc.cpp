@@ -21,9 +21,7 @@ namespace {
 [[gnu::noinline]] void* allocateSlowly(size_t size) noexcept { return api::orNoMemory(api::allocateUntyped(size)); }
 
 [[gnu::always_inline]] inline void* allocateBlock(size_t size) {
-  if (!roots::thisThread.thread) [[unlikely]]
-    return allocateSlowly(size);
-  return api::allocateQuickly(runtime.heap.types[Types::untyped], size, [&] { return allocateSlowly(size); });
+  return api::allocateUntypedQuickly(size, [&] { return allocateSlowly(size); });
 }
 
 char* copyText(const char* text, size_t length) {
@@ -44,7 +42,9 @@ void adopt(const void* block) {
 
 void* gleaner_malloc(size_t size) { return allocateBlock(size); }
 void* gleaner_calloc(size_t count, size_t size) { return allocateBlock(api::product(count, size)); }
-void* gleaner_realloc(void* block, size_t size) { return api::reallocateBlock(Types::untyped, block, size); }
+void* gleaner_realloc(void* block, size_t size) {
+  return block ? api::reallocateBlock(Types::untyped, block, size) : allocateBlock(size);
+}
 void* gleaner_aligned_alloc(size_t alignment, size_t size) {
   return api::allocateAlignedBlock(Types::untyped, alignment, size);
 }

@@ -31,6 +31,7 @@ namespace {
 #pragma GCC visibility push(default)
 
 constinit std::atomic<std::uint32_t> abi::flowVersion = 1;
+constinit std::uintptr_t abi::heapBase = 0;
 
 void abi::addFlows(const Flow* flows, std::size_t count) {
   attach();
@@ -52,8 +53,10 @@ void abi::makeManual(const void* object) {
 
 // A program that moves a pointer within its block may come here at each step, so that case needs no stack frame.
 [[clang::preserve_most]] void abi::expose(Exposure* exposure, const void* object, const void* other) {
+  const heap::Space& space = runtime.heap.space;
   if (exposure->hidingIn.load(std::memory_order_relaxed) == 0 ||
-      !runtime.heap.space.areSurelyTogether(addressOf(object), addressOf(other)))
+      (space.contains(heap::withoutTag(addressOf(object))) &&
+       !space.areSurelyTogether(addressOf(object), addressOf(other))))
     exposeSlowly(exposure, object, other);
 }
 

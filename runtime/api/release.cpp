@@ -4,7 +4,7 @@
 
 namespace gleaner::api {
 
-std::optional<heap::Cell> cellBeginningAt(const void* object, const char* function) {
+std::optional<heap::Cell> anyCellBeginningAt(const void* object, const char* function) {
   const heap::Space& space = runtime.heap.space;
   const Address address = addressOf(object);
   const auto cell = space.cellAt(address);
@@ -19,7 +19,7 @@ std::optional<heap::Cell> cellBeginningAt(const void* object, const char* functi
 
 void releaseRarely(void* object) noexcept {
   Address address = addressOf(object);
-  const auto cell = cellBeginningAt(object, "free or delete");
+  const auto cell = anyCellBeginningAt(object, "free or delete");
   if (!cell) return;
   heap::Heap& heap = runtime.heap;
   const bool wasFreed = heap.space.stateOf(*cell) == heap::CellState::freed;

@@ -7,26 +7,40 @@
 
 namespace gleaner::api {
 
-// The cell that begins at `object`. Otherwise reports, in the name of `function`, and gives nothing.
-std::optional<heap::Cell> cellBeginningAt(const void* object, const char* function);
-
-void releaseRarely(void* object) noexcept;
-
-[[gnu::always_inline]] inline void release(void* object) {
+// Nothing for a large cell, as for any other address.
+[[gnu::always_inline]] inline std::optional<heap::Cell> smallCellBeginningAt(Address address) {
   const heap::Space& space = runtime.heap.space;
-  Address address = addressOf(object);
   if (space.contains(address)) [[likely]] {
     const heap::BlockIndex head = space.blockAt(address);
     const heap::Block& block = space.block(head);
     const std::size_t offset = address % heap::blockSize, index = block.indexAt(offset), cellSize = block.cellSize;
     if (cellSize - 1 < abi::largestLaneCell && index * cellSize == offset &&
-        index < block.cellCount.load(std::memory_order_relaxed)) [[likely]] {
-      runtime.heap.markFreed({address, cellSize, head});
-      platform::keepVisible(address); // Or the cell could be reclaimed, and its next tenant marked as freed.
-      return;
-    }
+        index < block.cellCount.load(std::memory_order_relaxed)) [[likely]]
+      return heap::Cell{address, cellSize, head};
   }
-  if (object) releaseRarely(object);
+  return {};
+}
+
+std::optional<heap::Cell> anyCellBeginningAt(const void* object, const char* function);
+
+// The cell that begins at `object`. Otherwise reports, in the name of `function`, and gives nothing.
+[[gnu::always_inline]] inline std::optional<heap::Cell> cellBeginningAt(const void* object, const char* function) {
+  if (const auto cell = smallCellBeginningAt(addressOf(object))) [[likely]]
+    return *cell;
+  if (const auto cell = anyCellBeginningAt(object, function)) return *cell;
+  return {};
+}
+
+void releaseRarely(void* object) noexcept;
+
+[[gnu::always_inline]] inline void release(void* object) {
+  Address address = addressOf(object);
+  if (const auto cell = smallCellBeginningAt(address)) [[likely]] {
+    runtime.heap.markFreed(*cell);
+    platform::keepVisible(address); // Or the cell could be reclaimed, and its next tenant marked as freed.
+  } else if (object) {
+    releaseRarely(object);
+  }
 }
 
 } // namespace gleaner::api

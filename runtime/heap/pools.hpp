@@ -8,13 +8,15 @@
 namespace gleaner::heap {
 
 // Each class has a shared pool, in which a note gives each cell's type, and a manual one. A type that is allocated
-// often gets a pool of its own while they last, and with it the inline path. Each pool costs every thread 24 bytes.
-inline constexpr PoolId firstOwnPool = 2 * classCount;
+// often gets a pool of its own while they last, and with it the inline path. Those of untyped blocks have fixed places,
+// so that malloc finds its lane without a lookup. Each pool costs every thread 24 bytes.
+inline constexpr PoolId firstOwnPool = 2 * classCount + laneClassCount;
 inline constexpr PoolId poolCount = firstOwnPool + 256;
 inline constexpr PoolId noPool = UINT16_MAX;
 
 constexpr PoolId sharedPool(SizeClass sizeClass) { return static_cast<PoolId>(sizeClass); }
 constexpr PoolId manualPool(SizeClass sizeClass) { return static_cast<PoolId>(classCount + sizeClass); }
+constexpr PoolId untypedPool(SizeClass sizeClass) { return static_cast<PoolId>(2 * classCount + sizeClass); }
 
 struct Pool {
   TypeId type = 0;
@@ -35,13 +37,14 @@ public:
   }
 
   Pool& operator[](PoolId id) { return pools_[id]; }
-  bool hasSpare() const { return count_ < poolCount; }
+  bool hasSpareFor(const Type& type) const { return count_ < poolCount || type.id == Types::untyped; }
 
   void giveOwnPool(Type& type, SizeClass sizeClass) {
-    if (type.ownPool[sizeClass] != 0 || !hasSpare()) return;
-    pools_[count_] = {type.id, static_cast<std::uint8_t>(sizeClass)};
-    type.ownPool[sizeClass] = count_;
-    count_.add(1);
+    if (type.ownPool[sizeClass] != 0 || !hasSpareFor(type)) return;
+    const PoolId id = type.id == Types::untyped ? untypedPool(sizeClass) : count_.get();
+    pools_[id] = {type.id, static_cast<std::uint8_t>(sizeClass)};
+    type.ownPool[sizeClass] = id;
+    if (id == count_) count_.add(1);
   }
 
   void clearLists() {

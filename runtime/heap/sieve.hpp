@@ -6,6 +6,7 @@
 
 #include "base/address.hpp"
 #include "base/bits.hpp"
+#include "gleaner/abi/entry_points.hpp"
 #include "platform/cpu.hpp"
 
 namespace gleaner::heap {
@@ -25,6 +26,7 @@ class Sieve {
 public:
   static constexpr std::size_t topByte = platform::addressBits / 8; // Its offset in a word.
   static constexpr std::size_t largestHeap = std::size_t{1} << topByte * 8;
+  static_assert(topByte * 8 == abi::heapBits && platform::addressBits == abi::addressBits);
 
   // The lowest bit of a tag shares the top byte. Only an aligned word may use it, or every -1 would be many candidates.
   static constexpr Address topTagBit = bitAt(platform::addressBits);

@@ -27,7 +27,8 @@ heap::TypeId typeFor(const void* caller) {
 [[gnu::noinline]] void* allocateSlowly(std::size_t size) noexcept { return api::orNoMemory(api::allocateManual(size)); }
 
 [[gnu::noinline]] void* allocateCollecting(std::size_t size, const void* caller) noexcept {
-  return typeFor(caller) == Types::manual ? allocateSlowly(size) : api::orNoMemory(api::allocateUntyped(size));
+  if (typeFor(caller) == Types::manual) return allocateSlowly(size);
+  return api::allocateUntypedQuickly(size, [&] { return api::orNoMemory(api::allocateUntyped(size)); });
 }
 
 [[gnu::always_inline]] inline void* allocateBlock(std::size_t size) {
@@ -60,7 +61,7 @@ void free(void* block) noexcept {
 [[gnu::alias("free")]] void gleaner_free(void*);
 
 void* realloc(void* block, std::size_t size) noexcept {
-  return api::reallocateBlock(GLEANER_TYPE_FOR_CALLER, block, size);
+  return block ? api::reallocateBlock(GLEANER_TYPE_FOR_CALLER, block, size) : allocateBlock(size);
 }
 void* reallocarray(void* block, std::size_t count, std::size_t size) noexcept {
   return api::reallocateBlock(GLEANER_TYPE_FOR_CALLER, block, api::product(count, size));

@@ -18,11 +18,10 @@ using std::size_t;
 
 namespace {
 
-heap::Type& untyped() { return runtime.heap.types[heap::Types::untyped]; }
-
 [[gnu::noinline]] void* allocateInGeneral(bool isCollected, size_t size, size_t alignment, bool nothrow) {
   const auto attempt = [&] {
-    return isCollected ? api::allocate(untyped(), size, alignment) : api::allocateManual(size, alignment);
+    return isCollected ? api::allocate(runtime.heap.types[heap::Types::untyped], size, alignment)
+                       : api::allocateManual(size, alignment);
   };
   void* object = attempt();
   return object ? object : api::retryWithNewHandler(nothrow, attempt);
@@ -33,7 +32,7 @@ heap::Type& untyped() { return runtime.heap.types[heap::Types::untyped]; }
                            Range{runtime.libraryCodeBegin, runtime.libraryCodeEnd}.contains(addressOf(caller));
   const auto otherwise = [&] { return allocateInGeneral(isCollected, size, alignment, nothrow); };
   if (alignment > heap::granule) return otherwise();
-  return isCollected ? api::allocateQuickly(untyped(), size, otherwise) : api::allocateManualQuickly(size, otherwise);
+  return isCollected ? api::allocateUntypedQuickly(size, otherwise) : api::allocateManualQuickly(size, otherwise);
 }
 
 // For the forms that the standard defines in terms of another.
