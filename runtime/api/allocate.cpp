@@ -29,7 +29,10 @@ Address claim(std::size_t bytes, FunctionRef<Address()> take) {
   }
   // The first may only end a young collection. Other threads may use up what the second frees, or finalizers need it.
   for (int collections = 0;; ++collections) {
-    if (const Address cell = takeUnstopped(take); cell) return cell;
+    if (const Address cell = takeUnstopped(take); cell) {
+      runtime.collector.afterClaim();
+      return cell;
+    }
     if (collections == 3) return failAtLimit();
     runtime.collector.collect(collector::Collector::Cause::fullHeap);
     waitBrieflyForFinalizers();

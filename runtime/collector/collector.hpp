@@ -32,6 +32,7 @@ public:
     if (heap_.claimedBytes() + bytes > nextPoll_) [[unlikely]]
       poll(bytes);
   }
+  void afterClaim() { team_.faultChunksIn(); }
 
   // A full collection from start to end, after which all spare memory goes back to the system. If collections are
   // deferred for long, or by this thread, it happens when that ends.

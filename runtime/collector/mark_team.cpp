@@ -38,6 +38,7 @@ void MarkTeam::help() {
       takePart(marker, Time::min(), never);
       continue;
     }
+    if (heap_.freeBlocks.ahead.faultOneIn(heap_.space)) continue;
     ++waiting_;
     isNeeded = forHelpers_.wait(ticket, isIdle() ? 0us : spinTime, Clock::now() + helperIdleLife);
     --waiting_;

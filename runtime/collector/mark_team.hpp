@@ -23,6 +23,11 @@ public:
   bool isIdle() const { return parts_ == 0; }
   void waitUntilIdle(Time deadline);
 
+  // Helpers with nothing to mark do this.
+  void faultChunksIn() {
+    if (heap_.freeBlocks.ahead.isAnyWanted()) forHelpers_.notify();
+  }
+
   // The rest is for one thread at a time.
 
   // Give it roots and rescans only while the team is idle.

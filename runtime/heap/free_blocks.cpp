@@ -47,10 +47,26 @@ bool FreeBlocks::admitChunk(bool mayGrow) {
   return true;
 }
 
+std::optional<std::uint32_t> FreeBlocks::takeFreshChunk() {
+  if (fresh_.empty() && !space_.grow(1)) return {};
+  return fresh_.empty() ? static_cast<std::uint32_t>(space_.chunks().size() - 1) : fresh_.pop();
+}
+
 bool FreeBlocks::admitFreshChunk() {
-  if (fresh_.empty() && !space_.grow(1)) return false;
-  admit(fresh_.empty() ? static_cast<std::uint32_t>(space_.chunks().size() - 1) : fresh_.pop());
+  std::optional<std::uint32_t> chunk = ahead.take();
+  if (!chunk) chunk = takeFreshChunk();
+  if (!chunk) return false;
+  admit(*chunk);
+  // Only as far as the heap is due to grow anyway.
+  while (!ahead.isFull() && residentBytes() + (ahead.count() + 2) * chunkSize <= footprint_ &&
+         (chunk = takeFreshChunk()))
+    ahead.want(*chunk);
   return true;
+}
+
+void FreeBlocks::noteResident(Chunk& chunk, Bits blocks) {
+  residentBlocks_.add(std::popcount(blocks & ~chunk.resident));
+  chunk.resident |= blocks;
 }
 
 void FreeBlocks::admit(std::uint32_t chunk) {
@@ -69,8 +85,7 @@ void FreeBlocks::take(BlockIndex first, std::size_t count) {
   for (std::size_t block = first; block < first + count; ++block)
     space_.extra(block).holdsOldBytes = (space_.chunkOf(block).resident & bitAt(block)) != 0;
   forEachChunkPart(space_, first, count, [&](Chunk& chunk, Bits blocks) {
-    residentBlocks_.add(std::popcount(blocks & ~chunk.resident));
-    chunk.resident |= blocks;
+    noteResident(chunk, blocks);
     chunk.free &= ~blocks;
   });
 }
@@ -103,6 +118,7 @@ void FreeBlocks::rank(std::size_t footprint, bool tight) {
   firstWithRun_ = {};
   const std::span<Chunk> chunks = space_.chunks();
   releaseCursor_ = 2 * chunks.size();
+  ahead.clear([&](std::uint32_t index) { noteResident(chunks[index], chunks[index].free); });
 
   // A counting sort with coarse grades, so that chunks keep their order from one collection to the next.
   constexpr std::size_t gradeCount = 16;

@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "heap/chunks_ahead.hpp"
 #include "heap/pools.hpp"
 #include "heap/space.hpp"
 #include "platform/page_vector.hpp"
@@ -48,12 +49,16 @@ public:
   // The program has asked for a heap of this size, so that much may be used and stay resident.
   Relaxed<std::size_t> leastBytes;
 
+  ChunksAhead ahead;
+
   std::size_t residentBytes() const { return residentBlocks_ * blockSize; }
   std::size_t footprint() const { return footprint_; }
 
 private:
   void admit(std::uint32_t chunk);
   bool admitFreshChunk();
+  std::optional<std::uint32_t> takeFreshChunk();
+  void noteResident(Chunk& chunk, Bits blocks);
   void release(std::size_t index);
 
   Space& space_;

@@ -95,6 +95,7 @@ bool Space::resize(std::size_t size) {
   size = std::min(std::max(roundDown(size, chunkSize), (chunkCount_ + 1) * chunkSize), firstSize_);
   if (const std::size_t before = size_; size < before) {
     size_ = size;
+    committed_ = std::min(committed_, size);
     forEachPart(size, before, [](Range part, bool) { platform::unmap(part); });
   }
   // The kernel fills a gap from the top, so the start of each is the likeliest to be free.
@@ -103,9 +104,20 @@ bool Space::resize(std::size_t size) {
   return false;
 }
 
+// Takes an eighth more where it can: each call has to wait for any chunk that a helper is faulting in.
+bool Space::commit(std::size_t size) {
+  if (size <= committed_) return true;
+  for (const std::size_t wanted : {std::min<std::size_t>(roundUp(size + size / 8 + 16 * mib, chunkSize), size_), size})
+    if (platform::commit({base_ + committed_, base_ + wanted})) {
+      committed_ = wanted;
+      return true;
+    }
+  return false;
+}
+
 bool Space::grow(std::size_t count) {
   const std::size_t first = chunkCount_;
-  if (count > size_ / chunkSize - first || !platform::commit(rangeOfChunks(first, count))) return false;
+  if (count > size_ / chunkSize - first || !commit((first + count) * chunkSize)) return false;
   for (Chunk& chunk : std::span(chunks_ + first, count)) chunk.free = allBits;
   // The runtime's own pointers to the base of the space must keep nothing alive.
   if (first == 0) chunks_[0].free &= ~bitAt(0);

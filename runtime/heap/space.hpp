@@ -140,12 +140,14 @@ private:
   void cover(Range cell);
   template <class Visit> void forEachTable(std::size_t size, Visit visit);
   void forEachPart(std::size_t fromSize, std::size_t toSize, FunctionRef<void(Range part, bool isTable)> visit);
+  bool commit(std::size_t size);
   bool extend(std::size_t size);
   void adviseOnPages() const;
 
   Address base_ = 0;
   Relaxed<std::size_t> size_;
   std::size_t firstSize_ = 0; // The tables are laid out for this.
+  std::size_t committed_ = 0;
   Block* blocks_ = nullptr;
   std::array<Relaxed<CellState>*, 2> states_{};
   std::array<Relaxed<TypeId>*, 2> typeNotes_{};

@@ -40,6 +40,9 @@ void unmap(Range range);
 // Gives the memory back, and leaves zeroes. Fails, with nothing changed, for pages that the program has locked.
 bool discard(Range range);
 
+// Gives a range its memory now, where the kernel can. The contents stay as they are.
+void populate(Range range);
+
 void preferHugePages(Range range);
 
 // Joins small pages into huge ones now, where the kernel can.

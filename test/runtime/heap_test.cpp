@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <random>
 #include <set>
 #include <vector>
@@ -89,6 +91,32 @@ TEST_F(HeapTest, AMarkFromALongPastEpochDoesNotComeBack) {
     ASSERT_FALSE(heap.isMarked(dropped)) << round;
     ASSERT_TRUE(heap.isMarked(kept));
   }
+}
+
+TEST_F(HeapTest, ChunksAreFaultedInAheadUpToTheFootprintAndUsedOnce) {
+  constexpr std::size_t chunkCount = 8, size = 8 * kib;
+  // With small pages, a chunk's last one is resident at its first cell only if it was faulted in ahead.
+  madvise(pointerTo(heap.space.base()), heap.space.size(), MADV_NOHUGEPAGE);
+  heap.freeBlocks.rank(chunkCount * chunkSize, false);
+  std::set<void*> cells;
+  std::vector<void*> all;
+  std::size_t foundResident = 0;
+  while (heap.usedBytes() < (chunkCount - 1) * chunkSize) {
+    void* cell = all.emplace_back(heap.allocate("- 1 0 [] text", size));
+    ASSERT_TRUE(cells.insert(cell).second);
+    if (unsigned char state = 0; addressOf(cell) % chunkSize == 0) {
+      ASSERT_EQ(mincore(pointerTo(addressOf(cell) + chunkSize - platform::pageSize), 1, &state), 0);
+      foundResident += state & 1;
+    }
+    heap.freeBlocks.ahead.faultOneIn(heap.space);
+    if (all.size() == 2 * chunkSize / size) {
+      collect(all);
+      EXPECT_GE(heap.freeBlocks.residentBytes(), heap.usedBytes() + 2 * chunkSize);
+      heap.freeBlocks.rank(chunkCount * chunkSize, false);
+    }
+  }
+  EXPECT_EQ(foundResident, chunkCount - 2); // Not the first fresh chunk after each ranking.
+  EXPECT_LE(heap.space.chunks().size(), chunkCount);
 }
 
 TEST_F(HeapTest, LargeObjectsDoNotOverlapAndComeBackZeroed) {

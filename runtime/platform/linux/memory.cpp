@@ -120,6 +120,8 @@ void unmap(Range range) {
 }
 
 bool discard(Range range) { return advise(range, MADV_DONTNEED); }
+void populate(Range range) { advise(range, MADV_POPULATE_WRITE); }
+
 void preferHugePages(Range range) { advise(range, MADV_HUGEPAGE); }
 void collapseToHugePages(Range range) { advise(range, madviseCollapse); }
 
