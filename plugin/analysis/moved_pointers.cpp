@@ -4,7 +4,6 @@
 #include "analysis/notes.hpp"
 #include "analysis/places.hpp"
 #include "analysis/statements.hpp"
-#include "analysis/value_flows.hpp"
 #include "clang/AST/ExprCXX.h"
 
 namespace gleaner::analysis {
@@ -136,10 +135,7 @@ SmallVector<const Expr*, 2> movesIn(const ValueDecl* target, const Expr* value) 
 void MovedPointers::visitCopy(const ValueDecl* target, const Expr* value) {
   const ValueDecl* source = variableOf(value);
   if (isa_and_nonnull<ParmVarDecl>(source) && isLasting(target)) fieldOfParameter_[source] = target;
-  if (source && source != target)
-    sourcesOfCopy_[target].push_back(source);
-  else if (source || isa<BinaryOperator>(withoutCasts(value)) || ValueFlows::addressed(withoutCasts(value)))
-    computed_.insert(target);
+  if (source && target && !isLasting(target)) sourcesOfCopy_[target].push_back(source);
   for (const Expr* move : movesIn(target, value)) {
     const bool isStep = isa<UnaryOperator>(move);
     const Note kind = move->getType()->isIntegerType() && isa<BinaryOperator>(move) ? Note::operand : Note::offset;
@@ -154,10 +150,24 @@ void MovedPointers::visit(const ValueDecl& definition) {
   forEachPointerCopy(definition, [&](const ValueDecl* target, const Expr* value) { visitCopy(target, value); });
 }
 
+void MovedPointers::countUses(const Stmt& statement) {
+  const auto count = [&](const Expr* use, int change) {
+    if (const auto* name = dyn_cast<DeclRefExpr>(use->IgnoreParens()); name && name->getType()->isPointerType())
+      otherUses_[name->getDecl()] += change;
+  };
+  if (const auto* name = dyn_cast<DeclRefExpr>(&statement)) count(name, 1);
+  if (const auto* read = dyn_cast<CastExpr>(&statement); read && read->getCastKind() == CK_LValueToRValue)
+    count(read->getSubExpr(), -1);
+  if (const auto* copy = dyn_cast<BinaryOperator>(&statement);
+      copy && copy->getOpcode() == BO_Assign && variableOf(copy->getRHS()))
+    count(copy->getLHS(), -1);
+}
+
 // A pointer is in its object where it is read through as it stands, or compared with another.
 void MovedPointers::visit(Stmt* slot, const ValueDecl& definition) {
   slot_ = slot;
   const Stmt& statement = *unwrapped(slot);
+  countUses(statement);
   forEachPointerCopy(statement, definition,
                      [&](const ValueDecl* target, const Expr* value) { visitCopy(target, value); });
   const auto add = [](llvm::DenseSet<const Decl*>& set, const Expr* pointer) {
@@ -189,7 +199,7 @@ void MovedPointers::spreadCursors() {
   for (std::vector<const Decl*> pending(cursors_.begin(), cursors_.end()); !pending.empty();) {
     const Decl* copy = pending.back();
     pending.pop_back();
-    if (computed_.contains(copy)) continue;
+    if (otherUses_.lookup(copy) != 0) continue;
     for (const Decl* source : sourcesOfCopy_.lookup(copy))
       if (cursors_.insert(source).second) pending.push_back(source);
   }

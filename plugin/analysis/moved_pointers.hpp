@@ -36,13 +36,15 @@ private:
   };
 
   void visitCopy(const clang::ValueDecl* target, const clang::Expr* value);
+  void countUses(const clang::Stmt& statement);
   void spreadCursors();
   bool isOfCursor(const Move& move) const;
 
   const clang::ASTContext& context_;
   const clang::Stmt* slot_ = nullptr; // The statement being visited, with its notes.
   std::vector<Move> moves_;
-  llvm::DenseSet<const clang::Decl*> cursors_, readAtZero_, computed_;
+  llvm::DenseSet<const clang::Decl*> cursors_, readAtZero_;
+  llvm::DenseMap<const clang::Decl*, int> otherUses_; // Of a variable: neither a read, nor a plain copy into it.
   llvm::DenseMap<const clang::Decl*, llvm::SmallVector<const clang::Decl*, 1>> sourcesOfCopy_;
   llvm::DenseMap<const clang::Decl*, const clang::Decl*> fieldOfParameter_;
 };

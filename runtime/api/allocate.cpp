@@ -51,6 +51,7 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment, b
   Heap& heap = runtime.heap;
   if (size > heap.space.size() || (heap.limit != 0 && size > heap.limit)) return nullptr;
   if (runtime.options.stressPeriod != 0) countForStress();
+  runtime.collector.beforeLargeClaim(roundUp(size, blockSize));
   Address object = claim(size, [&]() -> Address {
     const std::scoped_lock guard(heap.lock);
     const BlockIndex head = heap.claimLarge(type, size, alignment);

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "api/allocate.hpp"
+#include "api/single_threaded.hpp"
 #include "api/sites.hpp"
 #include "platform/modules.hpp"
 
@@ -160,6 +161,7 @@ using api::runtime;
 
 void abi::defineFunction(Key key, void* function) {
   attach();
+  api::noteOtherThreads();
   platform::keepLoaded(function);
   api::withLifetimes([&](lifetimes::Lifetimes& lifetimes) { lifetimes.callbacks.define(key, function); });
 }
@@ -190,6 +192,7 @@ bool abi::beginDestruction(void* object, Key destructor) {
 int gleaner_on_collect(void* object, gleaner_finalizer finalizer, void* context) {
   api::start();
   if (!finalizer || !runtime.heap.space.cellAt(addressOf(object))) return EINVAL;
+  api::noteOtherThreads();
   // Its library stays loaded from the first time on.
   static constinit std::atomic<gleaner_finalizer> lastKept = nullptr;
   if (lastKept != finalizer) platform::keepLoaded(reinterpret_cast<void*>(finalizer));

@@ -4,6 +4,7 @@
 
 #include "api/finalization.hpp"
 #include "api/inspection.hpp"
+#include "api/single_threaded.hpp"
 #include "base/foreign_malloc.hpp"
 #include "base/saved_errno.hpp"
 #include "platform/cgroup.hpp"
@@ -58,7 +59,7 @@ void start() {
   platform::inspectModules();
   platform::findHiddenFunctions();
   platform::programBreak();
-  platform::inspectThreadLibrary(GLEANER_NEXT(pthread_create));
+  platform::inspectThreadLibrary(createOwnThread);
   if (!knowThisThread()) fatal("out of memory at start-up");
   platform::handleForks({[] { runtime.collector.beforeFork(); }, [] { runtime.collector.afterForkInParent(); },
                          [] { runtime.collector.afterForkInChild(); }});

@@ -29,9 +29,6 @@ namespace {
 // While the helpers mark, the program looks in on them after allocating this much.
 constexpr std::size_t pollStep = 128 * kib;
 
-// Past the plan, it marks or waits for this long at each look, which holds it to less than the markers' speed.
-constexpr Duration slowDownPerStep = 500us;
-
 // For the collector's frames, and for the program's root sources and trace functions.
 constexpr std::size_t stackSize = 1 * mib;
 
@@ -120,8 +117,7 @@ void Collector::whileIdle(FunctionRef<void()> body) {
 
 void Collector::slowDown(std::size_t bytes) {
   if (platform::Mutex::holdsAll) return;
-  const Time start = Clock::now(),
-             deadline = start + slowDownPerStep * static_cast<Duration::rep>(divideUp(bytes, pollStep));
+  const Time start = Clock::now(), deadline = start + Pacer::delayFor(bytes, busyThreads_);
   if (const Leadership leadership(lock_, std::try_to_lock); leadership) {
     const platform::BlockedSignals blocked;
     platform::runOnStack(stackTop_, [&] { team_.work(markers_, deadline); });
@@ -135,8 +131,8 @@ void Collector::advance() {
   if (!isCollecting_) begin(plan_.full);
   catchUp();
   const std::size_t allocated = heap_.claimedBytes() - claimedAtLastPause_;
-  pause(team_.helperCount() == 0 ? Allowance()
-                                 : Pacer::allowanceFor(plan_, cycle_.pauses, cycle_.lastRound, allocated));
+  const bool isLast = team_.helperCount() == 0 || pacer_.isOutrun(cycle_);
+  pause(isLast ? Allowance() : Pacer::allowanceFor(plan_, cycle_.pauses, cycle_.lastRound, allocated));
 }
 
 void Collector::collect(Cause cause) {
@@ -269,10 +265,13 @@ void Collector::pause(Allowance allowance) {
 
 bool Collector::markInPause(const roots::StoppedWorld& world, Time deadline) {
   heap::Space& space = heap_.space;
+  std::size_t busyThreads = 0;
   world.threads().forEach([&](roots::Thread& thread) {
+    if (thread.cache.hasClaims()) ++busyThreads;
     if (observer_) observer_->beforeRetiring(thread.cache);
     cycle_.unusedBytes += thread.cache.retire(space);
   });
+  busyThreads_ = cycle_.busyThreads = std::max(cycle_.busyThreads, busyThreads);
 
   heap_.widenTypes();
   Marker& marker = team_.leader();
@@ -353,6 +352,7 @@ void Collector::sweepAndPlan() {
 
   nextPoll_ = claimed + plan_.budget;
   slowDownAt_ = claimed + plan_.slowDownAt;
+  isQuick_ = plan_.isQuick;
   isExhausted_ = plan_.isExhausted;
   if (cycle_.full) isCramped_ = Pacer::isCramped(cycle_, heap_.limit);
   wantsHelpers_ = plan_.wantsHelpers || isStressed;

@@ -32,6 +32,10 @@ public:
     if (heap_.claimedBytes() + bytes > nextPoll_) [[unlikely]]
       poll(bytes);
   }
+  // Call before that, for a large object. A program that frees such buffers as it goes gets them back sooner.
+  void beforeLargeClaim(std::size_t bytes) {
+    if (isQuick_ && !isCollecting_ && heap_.isCrowdedByRetired(bytes)) nextPoll_ = heap_.claimedBytes();
+  }
   void afterClaim() { team_.faultChunksIn(); }
 
   // A full collection from start to end, after which all spare memory goes back to the system. If collections are
@@ -115,7 +119,8 @@ private:
   // In terms of Heap::claimedBytes().
   Relaxed<std::size_t> nextPoll_ = Pacer::firstPlan.budget, slowDownAt_;
   Relaxed<std::size_t> deferredAt_;
-  Relaxed<bool> isCollecting_, wantsHelpers_, owesFull_, isCramped_;
+  Relaxed<std::size_t> busyThreads_ = 1;
+  Relaxed<bool> isCollecting_, isQuick_, wantsHelpers_, owesFull_, isCramped_;
   std::atomic<bool> isExhausted_ = false;
 
   platform::Mutex lock_; // Guards the rest, and makes its holder the team's leader.

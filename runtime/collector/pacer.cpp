@@ -40,6 +40,8 @@ double mallocShare(const Measurements& last) {
   return std::min(static_cast<double>(last.manualBytes) / claimed, 1.0);
 }
 
+Duration faultTime(const Measurements& last) { return faultCost * static_cast<Duration::rep>(last.faultedPages); }
+
 // A program that frees by hand is used to an allocator's memory, and its blocks are several times as quick to mark. So
 // an amount of headroom shrinks, as far as this part of it, with malloc's share of the allocation.
 std::size_t lessForMalloc(std::size_t bytes, double leastPart, const Measurements& last) {
@@ -69,6 +71,15 @@ Duration Pacer::allowanceFor(const Plan& plan, std::size_t pauses, const Round& 
   if (isPredictable && last.markTime * share > worthHandingOver * scale) return 0us;
   return std::chrono::duration_cast<Duration>(markTimeInPause *
                                               std::max(1.0, scale * worthHandingOver / markTimeInPause));
+}
+
+bool Pacer::isOutrun(const Measurements& current) const {
+  return faultTime(current) + current.markTime - current.firstRoundTime >
+         2 * std::max({plainMarkTime_, current.firstRoundTime, Duration(1ms)});
+}
+
+Duration Pacer::delayFor(std::size_t bytes, std::size_t busyThreads) {
+  return 500us * static_cast<Duration::rep>(divideUp(bytes, 128 * kib) * busyThreads);
 }
 
 void Pacer::updateGoal(const Measurements& last, const Settings& settings) {
@@ -114,10 +125,10 @@ bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std:
   if (plainMarkTime_ == 0us) return true;
   using Seconds = std::chrono::duration<double>;
 
-  // What a helper marks costs the program nothing, unless the program has to wait for it.
-  const Duration marking = settings.markers > 1 ? last.helpingTime : last.full ? 0us : last.markTime;
-  const Duration faults = faultCost * static_cast<Duration::rep>(last.faultedPages);
-  const double inFullCollections = Seconds(faults + 2 * last.protectingTime + marking) / plainMarkTime_;
+  // What a helper marks costs the program nothing, unless the program has to wait for it or has no processor to spare.
+  const Duration beyondFull = last.markTime - (last.full ? last.firstRoundTime : 0us);
+  const Duration marking = settings.markers > last.busyThreads ? last.helpingTime : beyondFull;
+  const double inFullCollections = Seconds(faultTime(last) + 2 * last.protectingTime + marking) / plainMarkTime_;
   const double fullCollectionsSaved = static_cast<double>(last.allocatedBytes) / static_cast<double>(headroom);
   trackingDebt_ = std::max(0.0, trackingDebt_ + inFullCollections - fullCollectionsSaved);
   constexpr double mostDebt = 2;
@@ -161,6 +172,7 @@ Plan Pacer::update(const Measurements& last, const Settings& settings) {
 
   const Duration expected = plan.full ? fullMarkTime_ : youngMarkTime_;
   plan.startsInBackground = expected > worthHandingOver;
+  plan.isQuick = expected < 2ms;
   plan.wantsHelpers = expected > worthHandingOver || last.liveBytes > leastBudget;
   plan.isExhausted = isExhausted(last, settings);
   plan.footprint = goal;

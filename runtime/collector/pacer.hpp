@@ -21,6 +21,7 @@ struct Measurements {
   std::size_t rootBytes = 0;     // Scanned in each pause.
   std::size_t fileBytes = 0;     // Resident outside the heap. Measured only where malloc is much used.
   std::size_t threads = 1;
+  std::size_t busyThreads = 1;    // The most that allocated between two of its pauses.
   std::size_t allocatedBytes = 0; // Since the collection before.
   std::size_t manualBytes = 0;    // About the part of that which came from malloc.
   std::size_t excusedBytes = 0;   // Besides that, within a size that the program asked for.
@@ -45,6 +46,7 @@ struct Plan {
   bool wantsHelpers = false;
   bool isExhausted = false;        // The next allocation should fail, rather than the program crawl on.
   bool startsInBackground = false; // The marking is not expected to fit in a pause.
+  bool isQuick = false;            // It takes less time than faulting in what freed large objects may keep.
   std::size_t budget = 0;          // Bytes to allocate before the collection begins,
   std::size_t slowDownAt = 0;      // and before the program has to help it.
   std::size_t footprint = 0;       // Memory that the heap may grow to instead of filling crowded chunks.
@@ -74,6 +76,14 @@ public:
   // How long a pause may mark before it hands the rest to the helpers, after `pauses` others in this collection and
   // `allocatedBytes` since the last.
   static Duration allowanceFor(const Plan& plan, std::size_t pauses, const Round& last, std::size_t allocatedBytes);
+
+  // Whether a collection under way has taken so long to keep up with the program's writes that the next pause should
+  // end it. That pause takes at most about as long as one without tracking.
+  bool isOutrun(const Measurements& current) const;
+
+  // Past the plan, how long a thread marks or waits before it takes `bytes` more. Together, the threads then allocate
+  // more slowly than one marker marks.
+  static Duration delayFor(std::size_t bytes, std::size_t busyThreads);
 
 private:
   void updateGoal(const Measurements& last, const Settings& settings);

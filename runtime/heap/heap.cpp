@@ -166,7 +166,7 @@ void Heap::retireLarge(BlockIndex head, std::size_t allowance) {
   Block& block = space.block(head);
   if (block.type == Types::discarded) return;
   if (retiredBytes_ + block.spanBytes() <= allowance) {
-    retiredBytes_ += block.spanBytes();
+    retiredBytes_.add(block.spanBytes());
   } else if (platform::discard(space.rangeOfBlocks(head, block.span))) {
     block.type = Types::discarded;
     freeBlocks.noteDiscarded(head, block.span);

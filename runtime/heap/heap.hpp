@@ -83,7 +83,13 @@ public:
 
   // After markFreed on a large object: gives its pages back, beyond a small allowance. Those that stay are reused
   // after the next collection without a fault each. Needs the lock.
-  void retireLarge(BlockIndex head, std::size_t allowance = 16 * mib);
+  static constexpr std::size_t retiredAllowance = 16 * mib;
+  void retireLarge(BlockIndex head, std::size_t allowance = retiredAllowance);
+
+  // Whether a new large object would lose its pages when it is freed, though a collection would make room for it.
+  bool isCrowdedByRetired(std::size_t size) const {
+    return retiredBytes_ + size > retiredAllowance && retiredBytes_ >= size;
+  }
 
   // At the start of a pause: starts scanning the fields that newly loaded code takes for pointers.
   void widenTypes();
@@ -134,7 +140,7 @@ private:
 
   Relaxed<std::size_t> claimedBytes_, externalBytes_, usedBytes_;
   Tally tally_;
-  std::size_t retiredBytes_ = 0; // Freed large objects that kept their pages, in and since the last sweep.
+  Relaxed<std::size_t> retiredBytes_; // Freed large objects that kept their pages: in this sweep, or since the last.
 };
 
 } // namespace gleaner::heap

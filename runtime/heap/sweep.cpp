@@ -11,6 +11,7 @@ void Heap::sweep(bool full) {
   retiredBytes_ = 0;
   for (std::size_t index = 0; index < space.chunks().size(); ++index)
     if (full || space.chunks()[index].unswept) sweepChunk(index);
+  retiredBytes_ = 0;
 }
 
 std::size_t Heap::reusableBytes() const {
@@ -45,10 +46,10 @@ void Heap::sweepChunk(std::size_t index) {
 
 // A dangling pointer may hold a freed object for good, whereas a stale word on a stack soon lets go.
 void Heap::retireHeld(BlockIndex head) {
-  constexpr std::uint8_t soon = 3;
+  constexpr std::uint8_t mostHalvings = 3;
   std::uint8_t& sweeps = space.extra(head).heldSweeps;
-  retireLarge(head, sweeps < soon ? 8 * mib : 2 * mib);
-  if (sweeps < soon) ++sweeps;
+  retireLarge(head, retiredAllowance >> sweeps);
+  if (sweeps < mostHalvings) ++sweeps;
 }
 
 void Heap::releaseSpan(BlockIndex head) {

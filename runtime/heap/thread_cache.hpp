@@ -14,6 +14,7 @@ public:
   explicit ThreadCache(Lanes& lanes) : lanes_(lanes) {}
 
   const Lanes& lanes() const { return lanes_; }
+  bool hasClaims() const { return activeCount_ > 0; } // Since the last pause.
 
   // The thread must not be stopped in any of the next three.
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "api/allocate.hpp"
+#include "api/single_threaded.hpp"
 #include "platform/modules.hpp"
 
 using namespace gleaner;
@@ -90,6 +91,7 @@ template <class Result> Result runThread(void* block) {
 // `create` takes the thread's function and argument, and returns 0 on success.
 template <class Result, class Create> int launchThread(Launch<Result> launch, int noMemory, Create create) {
   api::start();
+  api::noteOtherThreads();
   void* block = api::allocateManual(sizeof launch);
   if (!block) return noMemory;
   const int status = create(runThread<Result>, new (block) Launch(launch));

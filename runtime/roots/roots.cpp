@@ -17,7 +17,7 @@ public:
   RootFinder(const Mappings& mappings, Range heap, VisitRoot visit) : mappings_(mappings), heap_(heap), visit_(visit) {}
 
   void visitAll(const StoppedWorld& world) {
-    platform::forEachGlobalRange([&](Range range) { visitReadable(range); });
+    platform::forEachGlobalRange([&](Range range) { visitGlobals(range); });
     world.threads().forEach([&](Thread& thread) {
       origin_ = {Origin::Kind::threadLocals, thread.id};
       const Range storage = platform::threadLocalStorage(thread.threadPointer);
@@ -39,6 +39,9 @@ private:
   void visitTouched(Range range) {
     mappings_.forEachReadable(range, [&](Range part) { touched_.forEach(part, *this); });
   }
+
+  // Programs declare arrays far larger than they use. Most have none, and are spared the system calls.
+  void visitGlobals(Range range) { range.size() > 256 * kib ? visitTouched(range) : visitReadable(range); }
 
   // A stack in the heap is an object like any other, which a word that points into it keeps. One in a mapping or a
   // global is a root already.

@@ -119,6 +119,22 @@ TEST_F(HeapTest, ChunksAreFaultedInAheadUpToTheFootprintAndUsedOnce) {
   EXPECT_LE(heap.space.chunks().size(), chunkCount);
 }
 
+TEST_F(HeapTest, FreedBuffersAskForACollectionJustBeforeTheNextWouldLoseItsPages) {
+  constexpr std::size_t size = 5 * mib;
+  for (int round = 0; round < 3; ++round) {
+    std::size_t count = 0;
+    for (; !heap.isCrowdedByRetired(size); ++count) {
+      const Cell cell = heap.cellOf(heap.allocate(numbers, size));
+      heap.markFreed(cell);
+      heap.retireLarge(cell.head);
+      ASSERT_NE(heap.space.block(cell.head).type, Types::discarded);
+    }
+    EXPECT_EQ(count, Heap::retiredAllowance / size);
+    EXPECT_FALSE(heap.isCrowdedByRetired(Heap::retiredAllowance + size)); // No collection would help.
+    collect({});
+  }
+}
+
 TEST_F(HeapTest, LargeObjectsDoNotOverlapAndComeBackZeroed) {
   std::mt19937 random(2);
   std::vector<void*> live;

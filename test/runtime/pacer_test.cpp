@@ -14,6 +14,7 @@ struct Program {
   std::size_t faultsPerMegabyte = 0;
   // In each collection, while writes are tracked.
   Duration rescanningTime{}, helpingTime{}, protectingTime{};
+  std::size_t busyThreads = 1;
 };
 
 struct Simulation {
@@ -37,6 +38,7 @@ struct Simulation {
       plan = pacer.update({.full = plan.full,
                            .tracked = isTracked,
                            .liveBytes = marked,
+                           .busyThreads = program.busyThreads,
                            .allocatedBytes = plan.budget,
                            .faultedPages = isTracked ? program.faultsPerMegabyte * plan.budget / mib : 0,
                            .protectingTime = isTracked ? program.protectingTime : 0us,
@@ -91,15 +93,16 @@ TEST(Pacer, ScatteredWritesTurnTrackingOffUntilTheyStop) {
   EXPECT_TRUE(simulation.plan.track);
 }
 
-TEST(Pacer, RescansTurnTrackingOffOnlyIfTheProgramWaitsForThem) {
-  const auto trackedWith = [](Duration helpingTime, Duration protectingTime) {
+TEST(Pacer, RescansTurnTrackingOffOnlyIfTheyHoldTheProgramUp) {
+  const auto trackedWith = [](Duration helpingTime, Duration protectingTime, std::size_t busyThreads = 1) {
     Simulation simulation;
-    simulation.run({100 * mib, 0.02, 0, 150ms, helpingTime, protectingTime}, 200);
+    simulation.run({100 * mib, 0.02, 0, 150ms, helpingTime, protectingTime, busyThreads}, 200);
     return simulation.tracked;
   };
   EXPECT_GT(trackedWith(5ms, 1ms), 195U);
   EXPECT_LT(trackedWith(100ms, 1ms), 30U);
   EXPECT_LT(trackedWith(5ms, 50ms), 30U);
+  EXPECT_LT(trackedWith(5ms, 1ms, usual.markers), 30U);
 }
 
 TEST(Pacer, KeepsTheMemoryThatAFragmentedHeapHasJustNeeded) {
@@ -162,6 +165,20 @@ TEST(Pacer, PausesAreShortButGrowUntilACollectionEnds) {
   EXPECT_GT(Pacer::allowanceFor(plan, 2, slow, mib), 0us);
   EXPECT_LE(Pacer::allowanceFor(plan, 2, slow, mib), 1ms);
   EXPECT_GT(Pacer::allowanceFor(plan, 40, slow, 100 * mib), slow.markTime);
+}
+
+TEST(Pacer, ACollectionEndsOnceItsRescansAndFaultsHaveCostTwoFullOnes) {
+  Pacer pacer;
+  pacer.update({.full = true, .liveBytes = 100 * mib, .markTime = 100ms, .firstRoundTime = 100ms}, usual);
+  EXPECT_FALSE(pacer.isOutrun({.markTime = 190ms, .firstRoundTime = 10ms}));
+  EXPECT_TRUE(pacer.isOutrun({.markTime = 220ms, .firstRoundTime = 10ms}));
+  EXPECT_TRUE(pacer.isOutrun({.faultedPages = 50'000, .markTime = 100ms, .firstRoundTime = 10ms}));
+  EXPECT_FALSE(pacer.isOutrun({.full = true, .markTime = 600ms, .firstRoundTime = 300ms})); // The heap has grown.
+}
+
+TEST(Pacer, PastThePlanManyThreadsTogetherAllocateNoFasterThanOne) {
+  EXPECT_LE(Pacer::delayFor(32 * kib, 1), 1ms);
+  EXPECT_EQ(Pacer::delayFor(mib, 16), 16 * Pacer::delayFor(mib, 1));
 }
 
 } // namespace
