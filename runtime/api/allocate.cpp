@@ -64,12 +64,11 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment, b
   return pointerTo(object);
 }
 
-// A type that has taken this much from a shared pool gets one of its own.
+// A type that has taken enough from a shared pool gets one of its own.
 [[gnu::always_inline]] inline void warmUp(Type& type, SizeClass sizeClass) {
-  constexpr std::size_t hotGranules = 32 * kib / granule;
-  Relaxed<std::uint16_t>& heat = type.heat[sizeClass];
-  if (heat < hotGranules) {
-    heat.add(static_cast<std::uint16_t>(sizeClass + 1));
+  Relaxed<std::uint32_t>& heat = type.heat[sizeClass];
+  if (heat < runtime.heap.pools.bytesToEarnOne()) {
+    heat.add(static_cast<std::uint32_t>(cellSizeOf(sizeClass)));
   } else if (runtime.heap.pools.hasSpareFor(type) && type.traced.empty() &&
              !runtime.options.audit) { // Those need this path.
     withHeap([&](Heap& heap) { heap.pools.giveOwnPool(type, sizeClass); });

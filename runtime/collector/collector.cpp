@@ -247,7 +247,7 @@ void Collector::pause(Allowance allowance) {
     if (cycle_.pauses++ > 0) cycle_.helpingTime += Clock::now() - start;
     if (ended) {
       finishMarking(world);
-      sweepAndPlan();
+      sweepAndPlan(start);
     } else {
       protect({});
       team_.setSeats(std::max<std::size_t>(markers_ / 2, 1));
@@ -321,7 +321,7 @@ void Collector::finishMarking(const roots::StoppedWorld& world) {
   if (observer_) observer_->afterMarking(cycle_.full);
 }
 
-void Collector::sweepAndPlan() {
+void Collector::sweepAndPlan(Time pauseStart) {
   const bool isStressed = options_.stressPeriod != 0;
   mappings_.unsealDead();
   if (isStressed) poisonUnmarked(heap_, cycle_.full);
@@ -341,10 +341,12 @@ void Collector::sweepAndPlan() {
   cycle_.reusableBytes = heap_.reusableBytes();
   cycle_.protectingTime = std::exchange(protectingTime_, {});
   cycle_.tracked = heap_.writtenPages.isTracking();
-  plan_ = pacer_.update(cycle_, {options_.growthPercent, heap_.limit, markers_});
+  cycle_.pauseTime += Clock::now() - pauseStart;
+  const bool mayTrack = options_.tracking && !options_.audit && !heap_.writtenPages.wasRefused();
+  plan_ = pacer_.update(cycle_, {options_.growthPercent, heap_.limit, markers_, mayTrack});
 
   heap_.freeBlocks.rank(plan_.footprint, heap_.usedBytes() + plan_.budget > plan_.footprint);
-  if (options_.tracking && !options_.audit && (plan_.track || isStressed))
+  if (mayTrack && (plan_.track || isStressed))
     heap_.writtenPages.startTracking();
   else
     heap_.writtenPages.stopTracking();
@@ -369,7 +371,10 @@ void Collector::account(Duration pauseTime, Duration cpuTime, bool ended) {
   cycle_.longestPause = std::max(cycle_.longestPause, pauseTime);
   cycle_.longestPauseCpu = std::max(cycle_.longestPauseCpu, cpuTime);
   statistics_.addPause(pauseTime);
-  if (!ended) return;
+  if (!ended) {
+    cycle_.pauseTime += pauseTime;
+    return;
+  }
   ++statistics_.collections;
   if (cycle_.full) ++statistics_.fullCollections;
   statistics_.liveBytes = cycle_.liveBytes;

@@ -97,7 +97,7 @@ private:
   bool markInPause(const roots::StoppedWorld& world, Time deadline);
   void forEachRoot(const roots::StoppedWorld& world, roots::VisitRoot visit);
   void finishMarking(const roots::StoppedWorld& world);
-  void sweepAndPlan();
+  void sweepAndPlan(Time pauseStart);
   void protect(std::span<const std::uint32_t> spared);
   void account(Duration pauseTime, Duration cpuTime, bool ended);
   void tidy();

@@ -104,6 +104,13 @@ std::size_t Marker::scanBatch() {
 [[gnu::noinline]] std::size_t Marker::scanFirstOfPart(Range part) {
   const auto cell = heap_.space.find(part.begin);
   if (!cell || heap_.typeOf(*cell).pointers.isEmpty()) return 0;
+  if (part.size() == cell->size && part.size() >= leastSparse) {
+    // The first page goes by itself, so that no piece comes here again.
+    work.tasks.push(Task::ofPart({part.begin, part.begin + platform::pageSize}));
+    heap_.writtenPages.forEachTouched({part.begin + platform::pageSize, part.end},
+                                      [&](Range touched) { work.tasks.push(Task::ofPart(touched)); });
+    return longestPart;
+  }
   while (part.size() > longestPart) {
     const Address middle = part.begin + roundUp(part.size() / 2, longestPart);
     work.tasks.push(Task::ofPart({middle, part.end}));

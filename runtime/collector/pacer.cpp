@@ -50,10 +50,13 @@ std::size_t lessForMalloc(std::size_t bytes, double leastPart, const Measurement
 
 // Even with little live data, a collection must buy enough allocation to repay its pauses.
 std::size_t leastHeadroom(const Measurements& last) {
-  constexpr std::size_t perRootByte = 2, perThread = 256 * kib;
-  return std::max(Pacer::leastBudget,
-                  lessForMalloc(last.rootBytes * perRootByte, 0.1, last) + last.threads * perThread);
+  const std::size_t forThreads = last.threads * 64 * kib + last.busyThreads * 192 * kib;
+  return std::max(Pacer::leastBudget, lessForMalloc(last.rootBytes / 2, 0.4, last) + forThreads);
 }
+
+// A large heap may be quick to collect: it holds numbers, is untouched, or is old and unchanging. Allocating more than
+// this between its collections would only take memory, and miss the cache.
+std::size_t mostBudgetFor(Duration cost) { return 8 * mib + static_cast<std::size_t>(cost / 1us) * 192 * kib; }
 
 } // namespace
 
@@ -139,9 +142,15 @@ bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std:
   return false;
 }
 
-Plan Pacer::update(const Measurements& last, const Settings& settings) {
+void Pacer::updateCosts(const Measurements& last) {
   (last.full ? fullMarkTime_ : youngMarkTime_) = last.full ? last.markTime : last.firstRoundTime;
   if (last.full) plainMarkTime_ = last.firstRoundTime;
+  Duration& cost = last.full ? fullCost_ : youngCost_;
+  cost = std::max(cost / 2, std::max(last.markTime, last.pauseTime) + faultTime(last) + 2 * last.protectingTime);
+}
+
+Plan Pacer::update(const Measurements& last, const Settings& settings) {
+  updateCosts(last);
   updateGoal(last, settings);
   const std::size_t liveBefore = std::exchange(liveAfterLast_, last.liveBytes);
   if (!last.full) {
@@ -158,15 +167,16 @@ Plan Pacer::update(const Measurements& last, const Settings& settings) {
 
   Plan plan;
   plan.track = shouldTrack(last, settings, headroom);
-  const bool generational = plan.track && last.tracked;
-  plan.full = !generational || fullsBeforeYoung_ > 0 || room < headroom * 3 / 5 ||
-              allocatedSinceFull_ > goal * goalsBetweenFulls;
+  const bool generational = plan.track && settings.mayTrack;
+  const bool needsFull = !generational || fullsBeforeYoung_ > 0 || room < headroom * 3 / 5;
+  plan.full = needsFull || allocatedSinceFull_ > goal * goalsBetweenFulls;
   if (!generational)
     plan.budget = room;
-  else if (plan.full) // Early enough to end as the room runs out.
+  else if (needsFull) // Early enough to end as the room runs out.
     plan.budget = std::max(room - std::min(room, fullOverlap_ + fullOverlap_ / 8), room / 8);
   else
     plan.budget = std::min(room, std::max(leastHeadroom(last), headroom * 2 / 5));
+  plan.budget = std::min(plan.budget, mostBudgetFor(needsFull ? fullCost_ : youngCost_));
   plan.budget += last.unusedBytes;
   plan.slowDownAt = room + last.unusedBytes;
 

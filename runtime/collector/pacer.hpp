@@ -29,6 +29,7 @@ struct Measurements {
   std::size_t unusedBytes = 0;    // Claimed by threads and given back.
   std::size_t faultedPages = 0;
   Duration protectingTime{}; // That its pauses took to write-protect the heap. Undoing that takes as long.
+  Duration pauseTime{};      // In all its pauses, up to the plan.
   Duration markTime{};       // Summed over the markers.
   Duration helpingTime{};    // That the program spent on marking in its later pauses, and in being slowed down.
   Duration firstRoundTime{}; // The part of that which its first pause queued.
@@ -62,6 +63,7 @@ public:
     std::size_t growthPercent = 0;
     std::size_t heapLimit = 0; // Or 0 for none.
     std::size_t markers = 2;
+    bool mayTrack = true; // Neither the options nor the kernel have refused.
   };
 
   static constexpr Plan firstPlan{.budget = leastBudget, .slowDownAt = leastBudget, .footprint = leastBudget};
@@ -88,6 +90,7 @@ public:
 private:
   void updateGoal(const Measurements& last, const Settings& settings);
   bool isExhausted(const Measurements& last, const Settings& settings);
+  void updateCosts(const Measurements& last);
   bool shouldTrack(const Measurements& last, const Settings& settings, std::size_t headroom);
 
   std::size_t liveAfterFull_ = 0;
@@ -99,10 +102,11 @@ private:
   double survival_ = 0;          // Of the last young collection.
   std::size_t goal_ = leastBudget;
   Duration fullMarkTime_{}, youngMarkTime_{};
-  Duration plainMarkTime_{};       // Of the last full collection, without its rescans.
-  double trackingDebt_ = 0;        // What tracking has lately cost beyond full collections, in full collections.
-  std::size_t untrackedLeft_ = 0;  // Collections until tracking gets another try,
-  std::size_t untrackedSpell_ = 4; // and how many that will be the next time.
+  Duration fullCost_{}, youngCost_{}; // Of recent collections, in all.
+  Duration plainMarkTime_{};          // Of the last full collection, without its rescans.
+  double trackingDebt_ = 0;           // What tracking has lately cost beyond full collections, in full collections.
+  std::size_t untrackedLeft_ = 0;     // Collections until tracking gets another try,
+  std::size_t untrackedSpell_ = 4;    // and how many that will be the next time.
 };
 
 } // namespace gleaner::collector

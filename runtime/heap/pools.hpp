@@ -39,6 +39,9 @@ public:
   Pool& operator[](PoolId id) { return pools_[id]; }
   bool hasSpareFor(const Type& type) const { return count_ < poolCount || type.id == Types::untyped; }
 
+  // The price rises as they run out, so that the last are left for a large program's busiest types.
+  std::size_t bytesToEarnOne() const { return 32 * kib << (count_ - firstOwnPool) / 32; }
+
   void giveOwnPool(Type& type, SizeClass sizeClass) {
     if (type.ownPool[sizeClass] != 0 || !hasSpareFor(type)) return;
     const PoolId id = type.id == Types::untyped ? untypedPool(sizeClass) : count_.get();

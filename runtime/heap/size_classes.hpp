@@ -20,6 +20,9 @@ inline constexpr std::size_t blocksPerChunk = chunkSize / blockSize;
 inline constexpr std::size_t granulesPerBlock = blockSize / granule;
 static_assert(blocksPerChunk == bitsPerWord, "a chunk describes its blocks with one word of bits");
 
+// An object this large may be mostly untouched, as the reserve of a vector is, and the kernel is asked where.
+inline constexpr std::size_t leastSparse = 32 * mib;
+
 using SizeClass = std::size_t;
 
 // First comes a class for each multiple of the granule, and then eight for each doubling.

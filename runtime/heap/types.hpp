@@ -20,9 +20,9 @@ struct Type {
   std::size_t widenedSteps = 0;      // Those that it includes.
   std::span<const abi::Slot> traced; // In one element.
 
-  // For each small size class: the type's own pool or 0, and the granules that it took from the shared pool so far.
+  // For each small size class: the type's own pool or 0, and the bytes that it took from the shared pool so far.
   std::array<std::atomic<PoolId>, laneClassCount> ownPool{};
-  std::array<Relaxed<std::uint16_t>, laneClassCount> heat{};
+  std::array<Relaxed<std::uint32_t>, laneClassCount> heat{};
 
   std::string_view descriptor;
 

@@ -1,6 +1,10 @@
 #include "heap/written_pages.hpp"
 
+#include "platform/pagemap.hpp"
+
 namespace gleaner::heap {
+
+using Pages = platform::WriteTracker::Pages;
 
 template <class Select, class Visit> void WrittenPages::forEachRun(Select select, Visit visit) {
   const std::span<Chunk> chunks = space_.chunks();
@@ -10,6 +14,18 @@ template <class Select, class Visit> void WrittenPages::forEachRun(Select select
     if (end > first) visit(first, end - first);
     first = end + 1;
   }
+}
+
+// Only a large object can leave a whole chunk untouched.
+template <class Select, class Visit> void WrittenPages::forEachLikeRun(Select select, Visit visit) {
+  const auto pagesOf = [&](const Chunk& chunk) {
+    const auto first = static_cast<BlockIndex>(space_.indexOf(chunk) * blocksPerChunk);
+    return !chunk.isSplit && space_.block(space_.headOf(first)).spanBytes() >= chunkSize ? Pages::present : Pages::all;
+  };
+  // A visit may find a chunk split, so this order visits none twice.
+  for (const Pages pages : {Pages::all, Pages::present})
+    forEachRun([&](const Chunk& chunk) { return select(chunk) && pagesOf(chunk) == pages; },
+               [&](std::size_t first, std::size_t count) { visit(space_.rangeOfChunks(first, count), pages); });
 }
 
 void WrittenPages::startTracking() {
@@ -32,6 +48,12 @@ void WrittenPages::open(Chunk& chunk) {
   tracker_.unprotect(space_.rangeOfChunks(space_.indexOf(chunk)));
 }
 
+// Only a pause may open a descriptor, whose number the program could be counting on. Without tracking, all marking is
+// in one.
+void WrittenPages::forEachTouched(Range range, FunctionRef<void(Range)> visit) const {
+  isTracking_ ? tracker_.forEachTouched(range, visit) : platform::TouchedPages().forEach(range, visit);
+}
+
 std::size_t WrittenPages::takeWritten(FunctionRef<void(Range)> visit) {
   std::size_t pages = 0;
   bool intact = true;
@@ -41,13 +63,18 @@ std::size_t WrittenPages::takeWritten(FunctionRef<void(Range)> visit) {
     if (range.size() < chunkSize) space_.chunkOf(space_.blockAt(range.begin)).isSplit = true;
     visit(range);
   };
-  forEachRun([](const Chunk& chunk) { return chunk.isProtected && chunk.scannable; },
-             [&](std::size_t first, std::size_t count) {
-               intact = intact && tracker_.takeWritten(space_.rangeOfChunks(first, count), visitFaulted);
-             });
+  forEachLikeRun(
+      [](const Chunk& chunk) { return chunk.isProtected && chunk.scannable; },
+      [&](Range range, Pages which) { intact = intact && tracker_.takeWritten(range, which, visitFaulted); });
   if (!intact) stopTracking();
-  forEachRun([](const Chunk& chunk) { return !chunk.isProtected; },
+  // Manual cells are marked as they are found here, touched or not.
+  forEachRun([](const Chunk& chunk) { return !chunk.isProtected && chunk.manual; },
              [&](std::size_t first, std::size_t count) { visit(space_.rangeOfChunks(first, count)); });
+  forEachLikeRun([](const Chunk& chunk) { return !chunk.isProtected && !chunk.manual && chunk.scannable; },
+                 [&](Range range, Pages which) {
+                   const bool isSparse = range.size() >= leastSparse && which == Pages::present;
+                   isSparse ? forEachTouched(range, visit) : visit(range);
+                 });
   return pages;
 }
 
@@ -57,19 +84,10 @@ void WrittenPages::protect(std::span<const std::uint32_t> spared) {
   for (Chunk& chunk : chunks) chunk.isToProtect = !chunk.isProtected && chunk.scannable;
   for (const std::uint32_t index : spared) chunks[index].isToProtect = false;
 
-  // Only a large object can leave a whole chunk untouched.
-  const auto mayBeUntouched = [&](const Chunk& chunk) {
-    const auto first = static_cast<BlockIndex>(space_.indexOf(chunk) * blocksPerChunk);
-    return !chunk.isSplit && space_.block(space_.headOf(first)).spanBytes() >= chunkSize;
-  };
   bool intact = true;
-  for (const bool untouched : {false, true})
-    forEachRun([&](const Chunk& chunk) { return chunk.isToProtect && mayBeUntouched(chunk) == untouched; },
-               [&](std::size_t first, std::size_t count) {
-                 const Range range = space_.rangeOfChunks(first, count);
-                 intact = intact && (untouched ? tracker_.protectPresent(range) : tracker_.protect(range));
-                 for (Chunk& chunk : chunks.subspan(first, count)) chunk.isProtected = true;
-               });
+  forEachLikeRun([](const Chunk& chunk) { return chunk.isToProtect; },
+                 [&](Range range, Pages which) { intact = intact && tracker_.protect(range, which); });
+  for (Chunk& chunk : chunks) chunk.isProtected |= chunk.isToProtect;
   if (!intact) stopTracking();
 }
 

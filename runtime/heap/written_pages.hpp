@@ -18,8 +18,13 @@ public:
   void startTracking();
   void stopTracking();
 
+  bool wasRefused() const { return wasRefused_; }
+
   // Before allocating in a chunk: one system call now saves a fault on every page.
   void open(Chunk& chunk);
+
+  // For a marker: visits the pages of a range that may hold anything but zeroes.
+  void forEachTouched(Range range, FunctionRef<void(Range)> visit) const;
 
   // The next two are for a pause.
 
@@ -35,6 +40,8 @@ public:
 private:
   // Calls visit(first, count) for each longest run of chunks that `select` accepts.
   template <class Select, class Visit> void forEachRun(Select select, Visit visit);
+  // Calls visit(range, pages) for such runs, apart by which pages the tracker should look at.
+  template <class Select, class Visit> void forEachLikeRun(Select select, Visit visit);
 
   Space& space_;
   platform::WriteTracker tracker_;

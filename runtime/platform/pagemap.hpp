@@ -38,6 +38,7 @@ int openPagemap();
 
 struct PageQuery {
   static constexpr std::uint64_t written = 1 << 1, ofFile = 1 << 2, touched = 1 << 3 | 1 << 4;
+  static constexpr std::uint64_t onlyRead = 1 << 5; // The shared page of zeroes is mapped there.
 
   bool protects; // Also write-protects the pages that match, and fails if they are not tracked.
   std::uint64_t allOf, anyOf, noneOf = 0;

@@ -17,12 +17,17 @@ public:
   // Also for a child after fork, where the inherited descriptors would act on the parent's pages.
   void stop();
 
-  // These three fail if tracking was lost, as when the program closes every descriptor.
-  [[nodiscard]] bool protect(Range range) const;
-  // Slower, but where nothing was touched yet, the first touch still brings a huge page. It counts as written.
-  [[nodiscard]] bool protectPresent(Range range) const;
+  // Those that are present are slower to find. But where nothing was touched yet, nothing is then reported, and the
+  // first touch still brings a huge page. It counts as written.
+  enum class Pages : bool { all, present };
+
+  // These two fail if tracking was lost, as when the program closes every descriptor.
+  [[nodiscard]] bool protect(Range range, Pages pages) const;
   // Reports the pages written since they were protected, and protects them again.
-  [[nodiscard]] bool takeWritten(Range range, FunctionRef<void(Range)> visit) const;
+  [[nodiscard]] bool takeWritten(Range range, Pages pages, FunctionRef<void(Range)> visit) const;
+
+  // Visits the pages that may hold anything but zeroes. Opens no descriptor, so the program may be running.
+  void forEachTouched(Range range, FunctionRef<void(Range)> visit) const;
 
   // Only saves faults: the pages then count as written.
   void unprotect(Range range) const;

@@ -19,7 +19,6 @@ struct Program {
 
 struct Simulation {
   Pacer::Settings settings = usual;
-  bool kernelTracks = true;
   Pacer pacer = {};
   Plan plan = Pacer::firstPlan;
   std::size_t marked = 0, peak = 0, fulls = 0, tracked = 0;
@@ -28,7 +27,7 @@ struct Simulation {
   void run(const Program& program, int collections) {
     peak = fulls = tracked = 0;
     for (int collection = 0; collection < collections; ++collection) {
-      const bool isTracked = plan.track && kernelTracks;
+      const bool isTracked = plan.track && settings.mayTrack;
       const auto survivors = static_cast<std::size_t>(program.survival * static_cast<double>(plan.budget));
       peak = std::max(peak, marked + plan.budget);
       marked = plan.full ? program.liveBytes : marked + survivors;
@@ -54,7 +53,7 @@ TEST(Pacer, TheHeapStaysWithinItsGrowthAtEverySize) {
   for (const bool kernelTracks : {true, false})
     for (const std::size_t growth : {20, 60, 200})
       for (std::size_t live = mib; live < 100 * gib; live *= 5) {
-        Simulation simulation{{.growthPercent = growth}, kernelTracks};
+        Simulation simulation{{.growthPercent = growth, .mayTrack = kernelTracks}};
         simulation.run({live, 0.1}, 200);
         EXPECT_LE(simulation.peak, live + live * growth / 100 + 6 * mib) << live << " " << growth;
       }
@@ -65,12 +64,12 @@ TEST(Pacer, MallocGetsLessHeadroomAndNoTrackingUnlessItsPausesAreLong) {
     Measurements last{.full = true, .liveBytes = 1000 * mib, .allocatedBytes = 100 * mib, .markTime = markTime};
     last.manualBytes = manualBytes;
     last.fileBytes = fileBytes;
-    return Pacer().update(last, usual);
+    return Pacer().update(last, {.growthPercent = 60, .mayTrack = false});
   };
-  EXPECT_EQ(planFor(0, 0, 1ms).budget / mib, 605U);
-  EXPECT_EQ(planFor(100 * mib, 0, 1ms).budget / mib, 242U);
-  EXPECT_EQ(planFor(100 * mib, 500 * mib, 1ms).budget / mib, 342U);
-  EXPECT_EQ(planFor(100 * mib, 50 * gib, 1ms).budget / mib, 605U);
+  EXPECT_EQ(planFor(0, 0, 10ms).budget / mib, 605U);
+  EXPECT_EQ(planFor(100 * mib, 0, 10ms).budget / mib, 242U);
+  EXPECT_EQ(planFor(100 * mib, 500 * mib, 10ms).budget / mib, 342U);
+  EXPECT_EQ(planFor(100 * mib, 50 * gib, 10ms).budget / mib, 605U);
   EXPECT_TRUE(planFor(0, 0, 1ms).track);
   EXPECT_FALSE(planFor(100 * mib, 0, 1ms).track);
   EXPECT_TRUE(planFor(100 * mib, 0, 1s).track);
@@ -80,7 +79,7 @@ TEST(Pacer, MostCollectionsAreYoungIfObjectsDieYoung) {
   Simulation simulation;
   simulation.run({300 * mib, 0.02}, 200);
   EXPECT_LT(simulation.fulls, 15U);
-  simulation.kernelTracks = false;
+  simulation.settings.mayTrack = false;
   simulation.run({300 * mib, 0.02}, 200);
   EXPECT_GE(simulation.fulls, 199U);
 }
@@ -118,7 +117,7 @@ TEST(Pacer, TheGoalFallsAfterAPeakEvenIfNothingSurvives) {
   Simulation simulation;
   simulation.run({gib}, 10);
   EXPECT_GT(simulation.plan.keptBytes, gib);
-  simulation.run({10 * mib}, 200);
+  simulation.run({10 * mib}, 5000);
   EXPECT_LT(simulation.plan.keptBytes, 30 * mib);
 }
 
@@ -145,9 +144,24 @@ TEST(Pacer, GivesUpOnlyAfterSeveralFullCollectionsThatFreeAlmostNothing) {
 
 TEST(Pacer, LargeRootsAndManyThreadsMakeCollectionsRarer) {
   const auto budgetAfter = [](const Measurements& measured) { return Pacer().update(measured, usual).budget; };
-  EXPECT_LT(budgetAfter({.full = true}), 4 * mib);
-  EXPECT_GT(budgetAfter({.full = true, .rootBytes = 100 * mib}), 100 * mib);
-  EXPECT_GT(budgetAfter({.full = true, .threads = 1000}), 100 * mib);
+  EXPECT_LT(budgetAfter({.full = true, .pauseTime = 10ms}), 4 * mib);
+  EXPECT_GT(budgetAfter({.full = true, .rootBytes = 100 * mib, .pauseTime = 10ms}), 50 * mib);
+  EXPECT_GT(budgetAfter({.full = true, .threads = 1000, .pauseTime = 10ms}), 50 * mib);
+}
+
+TEST(Pacer, ALargeHeapThatIsQuickToCollectGetsLittleHeadroom) {
+  for (const bool mayTrack : {true, false}) {
+    const auto budgetAt = [&](Duration markTime) {
+      Pacer pacer;
+      const Pacer::Settings settings{.growthPercent = 60, .mayTrack = mayTrack};
+      pacer.update({.full = true, .liveBytes = 10 * gib, .markTime = markTime}, settings);
+      return pacer
+          .update({.full = !mayTrack, .tracked = mayTrack, .liveBytes = 10 * gib, .markTime = markTime}, settings)
+          .budget;
+    };
+    EXPECT_LT(budgetAt(100us), 32 * mib);
+    EXPECT_GT(budgetAt(1s), 2 * gib);
+  }
 }
 
 TEST(Pacer, ASmallProgramNeedsNoHelpersAndNoTracking) {

@@ -92,7 +92,7 @@ TouchedPages::~TouchedPages() {
 // Returns the pages that the kernel did not tell about.
 Range TouchedPages::ask(Range pages, FunctionRef<void(Range)> visit) {
   if (file_ == unopened) file_ = openPagemap();
-  const PageQuery query{.protects = false, .allOf = 0, .anyOf = PageQuery::touched, .noneOf = PageQuery::ofFile};
+  const PageQuery query{false, 0, PageQuery::touched, PageQuery::ofFile | PageQuery::onlyRead};
   return scanPages(file_, pages, query, visit) ? Range{} : readEntries(file_, pages, visit);
 }
 

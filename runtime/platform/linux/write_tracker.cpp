@@ -69,17 +69,23 @@ bool WriteTracker::setProtection(Range range, std::uint64_t mode) const {
   return ioctl(faults_.numberIfOurs(), UFFDIO_WRITEPROTECT, &request) == 0;
 }
 
-bool WriteTracker::protect(Range range) const { return setProtection(range, UFFDIO_WRITEPROTECT_MODE_WP); }
+bool WriteTracker::protect(Range range, Pages pages) const {
+  if (pages == Pages::present) return takeWritten(range, pages, [](Range) {});
+  return setProtection(range, UFFDIO_WRITEPROTECT_MODE_WP);
+}
 
 void WriteTracker::unprotect(Range range) const { setProtection(range, 0); }
 
-bool WriteTracker::protectPresent(Range range) const {
-  return scanPages(pagemap_.numberIfOurs(), range, {true, PageQuery::written, PageQuery::touched}, [](Range) {});
+bool WriteTracker::takeWritten(Range range, Pages pages, FunctionRef<void(Range)> visit) const {
+  // The kernel's walk is several times as fast with no `anyOf`.
+  const PageQuery all{true, PageQuery::written, 0},
+      present{true, PageQuery::written, PageQuery::touched, PageQuery::onlyRead};
+  return scanPages(pagemap_.numberIfOurs(), range, pages == Pages::all ? all : present, visit);
 }
 
-bool WriteTracker::takeWritten(Range range, FunctionRef<void(Range)> visit) const {
-  // The kernel's walk is several times as fast with no `anyOf`.
-  return scanPages(pagemap_.numberIfOurs(), range, {true, PageQuery::written, 0}, visit);
+void WriteTracker::forEachTouched(Range range, FunctionRef<void(Range)> visit) const {
+  if (!scanPages(pagemap_.numberIfOurs(), range, {false, 0, PageQuery::touched, PageQuery::onlyRead}, visit))
+    visit(range);
 }
 
 } // namespace gleaner::platform
