@@ -314,7 +314,7 @@ void Collector::finishMarking(const roots::StoppedWorld& world) {
   });
   if (options_.audit) auditor_.run();
   cycle_.liveBytes += lifetimes_.settleDead();
-  cycle_.rootBytes += lifetimes_.marker.tracedBytes;
+  cycle_.rootBytes += 8 * lifetimes_.marker.tracedBytes; // Far slower to go through than other roots.
   catchUp();
   if (options_.verify) verifier_.check(world.threads(), lifetimes_.finalizers.queueAsRoot());
   if (look_) (*look_)([&](roots::VisitRoot visit) { forEachRoot(world, visit); });
