@@ -71,18 +71,32 @@ public:
     if (!range.empty()) forEach(range, range, anywhere, visit);
   }
 
-  // Calls visit(value) for the candidates whose top bytes are in the given words of a cell.
+  // Calls visit(value) for the candidates whose top bytes are in the given words of a cell, and perhaps other words.
   template <class Visit> [[gnu::always_inline]] void forEachValue(Address cell, Bits words, Visit&& visit) const {
-    forEach({cell, cell + std::bit_width(words) * wordSize + bytesAfter},
-            [&](Address at) __attribute__((always_inline)) {
-              // A whole word could reach past the cell.
-              if (words >> (at + topByte - cell) / wordSize & 1)
-                visit(readWord<std::uint32_t>(at) | readWord<std::uint16_t>(at + 4) << 32);
-            });
+    // In a small cell, taking every word is quicker than choosing, and the search nearly always finds nothing else.
+    Bits positions = anywhere;
+    if (words <= lowBits(mostTakenWords)) {
+      Bits found = 0, rest = words;
+      for (Address at = cell; rest; at += platform::vectorSize, rest >>= 2) {
+        found |= platform::findBytesInVector(pointerTo(at), first_, last_);
+        visit(readWord(at) & -(rest & 1));
+        visit(readWord(at + wordSize) & -(rest >> 1 & 1));
+      }
+      positions = ~aligned;
+      if (!(found & positions)) [[likely]]
+        return;
+    }
+    const Range bounds{cell, cell + std::bit_width(words) * wordSize + bytesAfter};
+    forEach(bounds, bounds, positions, [&](Address at) __attribute__((always_inline)) {
+      // A whole word could reach past the cell.
+      if (words >> (at + topByte - cell) / wordSize & 1)
+        visit(readWord<std::uint32_t>(at) | readWord<std::uint16_t>(at + 4) << 32);
+    });
   }
 
 private:
   static constexpr std::size_t bytesAfter = wordSize - 1 - topByte;
+  static constexpr std::size_t mostTakenWords = 16;
 
   static std::uint8_t topByteOf(Address address) { return static_cast<std::uint8_t>(address >> topByte * 8); }
 
