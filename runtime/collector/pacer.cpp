@@ -101,6 +101,8 @@ void Pacer::updateGoal(const Measurements& last, const Settings& settings) {
   const std::size_t headroom =
       std::max(std::min(lessForMalloc(usual, 0.4, last) + last.fileBytes / 5, usual), leastHeadroom(last));
 
+  isGrowing_ = last.liveBytes > liveAfterFull_ + allocatedSinceFull_ / 2;
+
   // A heap that swings up and down goes on using the memory that it needed lately.
   const std::size_t decay = std::min(goal_, std::exchange(allocatedSinceFull_, 0) / allocatedPerByteOfDecay);
   goal_ = std::max({live + headroom, last.liveBytes + headroom / 4 * 3, goal_ - decay});
@@ -125,13 +127,16 @@ bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std:
   if (isYoungFutile && fullMarkTime_ < longestPlainPause) return false;
   if (untrackedLeft_ > 0) return --untrackedLeft_ == 0;
   if (!last.tracked) return last.liveBytes >= leastLiveToTrack;
-  if (plainMarkTime_ == 0us) return true;
+  if (plainMarkTime_ < 1us) return true;
   using Seconds = std::chrono::duration<double>;
 
   // What a helper marks costs the program nothing, unless the program has to wait for it or has no processor to spare.
   const Duration beyondFull = last.markTime - (last.full ? last.firstRoundTime : 0us);
   const Duration marking = settings.markers > last.busyThreads ? last.helpingTime : beyondFull;
-  const double inFullCollections = Seconds(faultTime(last) + 2 * last.protectingTime + marking) / plainMarkTime_;
+  // The helpers would halve a plain pause. That does not count where it is still long, or soon will be.
+  const bool isShort = settings.markers > 1 && plainMarkTime_ < 20ms && !isGrowing_;
+  const Duration plainPause = isShort ? plainMarkTime_ / 2 : plainMarkTime_;
+  const double inFullCollections = Seconds(faultTime(last) + 2 * last.protectingTime + marking) / plainPause;
   const double fullCollectionsSaved = static_cast<double>(last.allocatedBytes) / static_cast<double>(headroom);
   trackingDebt_ = std::max(0.0, trackingDebt_ + inFullCollections - fullCollectionsSaved);
   constexpr double mostDebt = 2;

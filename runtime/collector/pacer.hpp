@@ -100,6 +100,7 @@ private:
   std::size_t fullsBeforeYoung_ = 0;
   std::size_t crampedFulls_ = 0; // In a row.
   double survival_ = 0;          // Of the last young collection.
+  bool isGrowing_ = false;       // By most of what was allocated between the last two full ones.
   std::size_t goal_ = leastBudget;
   Duration fullMarkTime_{}, youngMarkTime_{};
   Duration fullCost_{}, youngCost_{}; // Of recent collections, in all.

@@ -104,6 +104,16 @@ TEST(Pacer, RescansTurnTrackingOffOnlyIfTheyHoldTheProgramUp) {
   EXPECT_LT(trackedWith(5ms, 1ms, usual.markers), 30U);
 }
 
+TEST(Pacer, TrackingMayCostMoreWhereThePausesWithoutItAreLong) {
+  const auto trackedAt = [](std::size_t liveBytes) {
+    Simulation simulation;
+    simulation.run({liveBytes, 0.02, 0, 0us, Duration(liveBytes * 3 / 10)}, 200);
+    return simulation.tracked;
+  };
+  EXPECT_GT(trackedAt(100 * mib), 195U);
+  EXPECT_LT(trackedAt(15 * mib), 100U);
+}
+
 TEST(Pacer, KeepsTheMemoryThatAFragmentedHeapHasJustNeeded) {
   const auto keptAfter = [](std::size_t peakBytes) {
     return Pacer().update({.full = true, .liveBytes = 100 * mib, .peakBytes = peakBytes}, usual).keptBytes;
