@@ -224,6 +224,10 @@ void CallFlows::visitCall(const CallExpr& call, const ValueDecl& definition) {
 void CallFlows::visitSharedCall(const CallExpr& call, Callee callee, ArrayRef<const Expr*> arguments) {
   const FunctionDecl* function = call.getDirectCallee();
   if (!function->hasBody()) visitCallbacks(arguments);
+  if (hasName(*function, {"pthread_setspecific", "tss_set"}) && arguments.size() == 2)
+    values_.flow(Places::threadKeys(), arguments[1]);
+  if (hasName(*function, {"pthread_getspecific", "tss_get"}))
+    graph_.add(Kind::copy, places_.result(callee, call.getType()), Places::threadKeys());
   if (isStackArgument(*function))
     for (const Expr* argument : arguments.take_front(2))
       graph_.addFact(Kind::viewed, values_.valueOf(argument), abi::Fate::manyViews);

@@ -47,6 +47,7 @@ public:
   Place variadicArguments(Callee callee) { return parameter(callee, ~1U, context_.LongTy); }
   Place thrown(clang::QualType type) { return result({nullptr, Keys::of("throw")}, type); }
   static Place anyVariadicArguments() { return {Keys::of("..."), Place::Kind::shared}; }
+  static Place threadKeys() { return {Keys::of("what thread-specific keys hold"), Place::Kind::shared}; }
   Place argumentsIn(const clang::VarDecl& list) { return local(&list, 0, context_.LongTy); }
 
   // Where an expression points, as a place that lasts until the whole program is known.

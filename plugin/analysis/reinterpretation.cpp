@@ -73,7 +73,11 @@ void Reinterpretation::visitSum(const Expr* expression, bool isRetyped) {
     return;
   const Expr *base = sum ? sum->getLHS() : element->getBase(), *offset = sum ? sum->getRHS() : element->getIdx();
   if (!base->getType()->isPointerType()) std::swap(base, offset);
-  const bool isFromField = isUntypedPointer(base->getType()) && isa<MemberExpr>(withoutConversions(offset));
+  // In `node + node->next`, the field is of the base's own type.
+  const auto* member = dyn_cast<MemberExpr>(withoutConversions(offset));
+  const bool isFromField = member && (isUntypedPointer(base->getType()) ||
+                                      member->getMemberDecl()->getDeclContext() ==
+                                          base->getType()->getPointeeOrArrayElementType()->getAsRecordDecl());
   // GNU C's other way of turning a number into a pointer.
   if (withoutConversions(base)->isNullPointerConstant(context_, Expr::NPC_ValueDependentIsNotNull))
     graph_.addFact(Kind::converted, values_.valueOf(offset));

@@ -74,10 +74,19 @@ void ExposureNotes::noteDifference(BinaryOperator& difference) {
   const bool isRetyped = conversion || !context_.hasSimilarType(target->getType(), cast<Expr>(object)->getType());
   const CastExpr* converted = asConversionToInteger(difference.getLHS());
   const Expr* pointer = converted ? converted->getSubExpr() : cast<Expr>(conversion ? base : object);
-  if ((!isSelfRelative && !isRetyped) || !isWorthNoting(*pointer)) return;
+  const bool isBetweenRecords =
+      keptInField_.contains(&difference) && origin->getType()->getPointeeOrArrayElementType()->isRecordType();
+  if ((!isSelfRelative && !isRetyped && !isBetweenRecords) || !isWorthNoting(*pointer)) return;
   const abi::Key key = keys_.of(difference.getOperatorLoc());
   notes_.around(object, Note::remember, {key});
   notes_.around(base, Note::exposed, {key, isSelfRelative ? "" : analysis::quietExposure});
+}
+
+void ExposureNotes::noteKeptInField(const Expr* value) {
+  value = value->IgnoreParenCasts();
+  keptInField_.insert(value);
+  if (const auto* choice = dyn_cast<ConditionalOperator>(value))
+    for (const Expr* branch : {choice->getTrueExpr(), choice->getFalseExpr()}) noteKeptInField(branch);
 }
 
 void ExposureNotes::noteCast(Stmt*& slot, CastExpr& conversion) {
@@ -116,6 +125,8 @@ void ExposureNotes::noteStatement(Stmt*& slot) {
     noteCall(slot, *call);
   } else if (auto* operation = dyn_cast<BinaryOperator>(&statement); operation && operation->getOpcode() == BO_Sub) {
     noteDifference(*operation);
+  } else if (operation && operation->getOpcode() == BO_Assign && isa<MemberExpr>(operation->getLHS()->IgnoreParens())) {
+    noteKeptInField(operation->getRHS());
   }
   arithmetic.noteStatement(slot);
 }

@@ -16,6 +16,7 @@ public:
   void noteStatement(clang::Stmt*& slot);
 
 private:
+  void noteKeptInField(const clang::Expr* value);
   void noteCast(clang::Stmt*& slot, clang::CastExpr& conversion);
   void noteCall(clang::Stmt*& slot, clang::CallExpr& call);
   void noteConversion(clang::Stmt*& slot, const clang::Expr& pointer);
@@ -26,6 +27,7 @@ private:
   clang::ASTContext& context_;
   analysis::Keys& keys_;
   NoteWriter& notes_;
+  llvm::DenseSet<const clang::Expr*> keptInField_;
   std::optional<ArithmeticNotes> arithmetic_; // Unless the function is exempt.
 };
 

@@ -106,6 +106,24 @@ TEST(Sieve, FindsBothEndsOfARangeAtEveryAlignmentAndNothingFarFromIt) {
   }
 }
 
+TEST(Sieve, FindsAPointerAtEveryOffsetOfACellButNotInItsOtherWords) {
+  constexpr Address target = 0x7f12'3456'7890;
+  const heap::Sieve sieve({target, target + gib});
+  for (std::size_t size = 16; size <= 512; size += 16)
+    for (std::size_t offset = 0; offset + wordSize <= size; ++offset) {
+      alignas(platform::lineSize) std::array<char, 640> bytes{};
+      std::memcpy(&bytes[16 + offset], &target, sizeof target);
+      const auto finds = [&](Bits words) {
+        bool found = false;
+        sieve.forEachValue(addressOf(&bytes[16]), words, [&](Address word) { found |= word == target; });
+        return found;
+      };
+      const Bits all = lowBits(size / wordSize), own = bitAt((offset + heap::Sieve::topByte) / wordSize);
+      ASSERT_TRUE(finds(all) && finds(own)) << size << " " << offset;
+      ASSERT_FALSE(finds(all & ~own)) << size << " " << offset;
+    }
+}
+
 TEST_F(MarkerTest, MarkersInParallelReachExactlyWhatOneDoes) {
   std::mt19937 random(3);
   std::vector<Pair*> reachable(1'000'000), unreachable;
