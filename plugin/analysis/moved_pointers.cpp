@@ -159,8 +159,12 @@ void MovedPointers::countUses(const Stmt& statement) {
   if (const auto* read = dyn_cast<CastExpr>(&statement); read && read->getCastKind() == CK_LValueToRValue)
     count(read->getSubExpr(), -1);
   if (const auto* copy = dyn_cast<BinaryOperator>(&statement);
-      copy && copy->getOpcode() == BO_Assign && variableOf(copy->getRHS()))
+      copy && copy->getOpcode() == BO_Assign && variableOf(copy->getRHS()) &&
+      !isa_and_nonnull<ParmVarDecl>(variableOf(copy->getLHS())))
     count(copy->getLHS(), -1);
+  if (const auto* sum = dyn_cast<BinaryOperator>(&statement);
+      isa<ArraySubscriptExpr>(statement) || (sum && sum->isAdditiveOp()))
+    for (const Stmt* operand : statement.children()) count(withoutCasts(cast<Expr>(operand)), 1);
 }
 
 // A pointer is in its object where it is read through as it stands, or compared with another.
@@ -190,19 +194,22 @@ void MovedPointers::visit(Stmt* slot, const ValueDecl& definition) {
              withoutConversions(operand)->getType()->isArrayType();
     };
     if (isPointer(pair->getLHS()) && isPointer(pair->getRHS()))
-      for (const Expr* operand : {pair->getLHS(), pair->getRHS()}) add(cursors_, operand);
+      for (const Expr* operand : {pair->getLHS(), pair->getRHS()}) add(compared_, operand);
   }
 }
 
-// What is copied to a cursor is one too, unless that may be moved before it is read through.
+// What is copied to a cursor is one too, unless that may be moved before it is read through, or may hold another by
+// then. A parameter holds each argument for a whole call.
 void MovedPointers::spreadCursors() {
   for (std::vector<const Decl*> pending(cursors_.begin(), cursors_.end()); !pending.empty();) {
     const Decl* copy = pending.back();
     pending.pop_back();
-    if (otherUses_.lookup(copy) != 0) continue;
-    for (const Decl* source : sourcesOfCopy_.lookup(copy))
+    const auto sources = sourcesOfCopy_.lookup(copy);
+    if (otherUses_.lookup(copy) != 0 || (!isa<ParmVarDecl>(copy) && !llvm::all_equal(sources))) continue;
+    for (const Decl* source : sources)
       if (cursors_.insert(source).second) pending.push_back(source);
   }
+  cursors_.insert(compared_.begin(), compared_.end());
 }
 
 // A field may be filled from its first element, and be given its bias afterwards.

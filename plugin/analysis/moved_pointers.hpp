@@ -43,8 +43,8 @@ private:
   const clang::ASTContext& context_;
   const clang::Stmt* slot_ = nullptr; // The statement being visited, with its notes.
   std::vector<Move> moves_;
-  llvm::DenseSet<const clang::Decl*> cursors_, readAtZero_;
-  llvm::DenseMap<const clang::Decl*, int> otherUses_; // Of a variable: neither a read, nor a plain copy into it.
+  llvm::DenseSet<const clang::Decl*> cursors_, compared_, readAtZero_;
+  llvm::DenseMap<const clang::Decl*, int> otherUses_; // Of a variable: neither a plain read, nor a plain copy into it.
   llvm::DenseMap<const clang::Decl*, llvm::SmallVector<const clang::Decl*, 1>> sourcesOfCopy_;
   llvm::DenseMap<const clang::Decl*, const clang::Decl*> fieldOfParameter_;
 };

@@ -89,6 +89,7 @@ bool adoptThisThread(std::optional<std::size_t> stackSize) {
   const SavedErrno saved;
   setUpHeap();
   if (!runtime.threads.addThisThread(stackSize)) return false;
+  if (platform::threadId() != platform::processId()) noteOtherThreads(); // It may have passed no wrapper.
   inspectThisThread();
   return true;
 }

@@ -250,6 +250,7 @@ void Collector::pause(Allowance allowance) {
       sweepAndPlan(start);
     } else {
       protect({});
+      if (!heap_.writtenPages.isTracking()) team_.work(markers_, never); // See WrittenPages::forEachTouched.
       team_.setSeats(std::max<std::size_t>(markers_ / 2, 1));
       nextPoll_ = heap_.claimedBytes() + pollStep;
     }

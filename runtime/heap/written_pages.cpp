@@ -51,7 +51,7 @@ void WrittenPages::open(Chunk& chunk) {
 // Only a pause may open a descriptor, whose number the program could be counting on. Without tracking, all marking is
 // in one.
 void WrittenPages::forEachTouched(Range range, FunctionRef<void(Range)> visit) const {
-  isTracking_ ? tracker_.forEachTouched(range, visit) : platform::TouchedPages().forEach(range, visit);
+  isTracking() ? tracker_.forEachTouched(range, visit) : platform::TouchedPages().forEach(range, visit);
 }
 
 std::size_t WrittenPages::takeWritten(FunctionRef<void(Range)> visit) {

@@ -45,7 +45,8 @@ private:
 
   Space& space_;
   platform::WriteTracker tracker_;
-  bool isTracking_ = false, wasRefused_ = false;
+  Relaxed<bool> isTracking_;
+  bool wasRefused_ = false;
 };
 
 } // namespace gleaner::heap

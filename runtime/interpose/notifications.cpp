@@ -1,17 +1,19 @@
 // The calls after which glibc may run the program's code on a thread that it starts itself, for SIGEV_THREAD.
 #include <aio.h>
+#include <dlfcn.h>
 #include <mqueue.h>
 #include <netdb.h>
 
 #include <ctime>
 
 #include "api/single_threaded.hpp"
-#include "platform/modules.hpp"
 
+// Some have an older version with another interface, which is the one that dlsym finds before glibc 2.36.
 #define GLEANER_NOTIFIER(name, parameters, ...)                                                                        \
   int name parameters {                                                                                                \
+    static const auto next = reinterpret_cast<decltype(&::name)>(dlvsym(RTLD_NEXT, #name, "GLIBC_2.34"));              \
     gleaner::api::noteOtherThreads();                                                                                  \
-    return GLEANER_NEXT(name)(__VA_ARGS__);                                                                            \
+    return next(__VA_ARGS__);                                                                                          \
   }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's own are reserved names.

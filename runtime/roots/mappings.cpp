@@ -12,6 +12,7 @@ void Mappings::noteMapped(Range range, Backing backing, Access access) {
     if (backing != Backing::anonymous) replaced_.add(range);
     return;
   }
+  if (backing == Backing::shared && platform::isInModule(range.begin)) hasSharedGlobals_ = true;
   if (backing == Backing::privateFile) files_.add(range);
   if (backing == Backing::anonymous || (backing == Backing::privateFile && access == Access::write)) {
     (access == Access::none ? unreadable_ : readable_).add(range);

@@ -38,6 +38,8 @@ public:
   // The rest is for a pause.
 
   bool isRoot(Address address) const { return readable_.contains(address); }
+  // Whether the program has ever mapped shared memory over a global. The kernel cannot tell if that was touched.
+  bool hasSharedGlobals() const { return hasSharedGlobals_; }
   void forEachRoot(platform::TouchedPages& touched, FunctionRef<void(Range)> visit) const;
 
   // Visits the parts of other roots, such as globals and stacks, that can be read.
@@ -65,6 +67,7 @@ private:
   platform::RangeSet guards_, notInherited_; // By madvise, which later protection does not undo.
   platform::RangeSet replaced_; // The part of Heap::sealed that has another mapping in place of the heap's.
   platform::PageVector<Saved> saved_;
+  bool hasSharedGlobals_ = false;
 };
 
 } // namespace gleaner::roots

@@ -41,7 +41,9 @@ private:
   }
 
   // Programs declare arrays far larger than they use. Most have none, and are spared the system calls.
-  void visitGlobals(Range range) { range.size() > 256 * kib ? visitTouched(range) : visitReadable(range); }
+  void visitGlobals(Range range) {
+    range.size() > 256 * kib && !mappings_.hasSharedGlobals() ? visitTouched(range) : visitReadable(range);
+  }
 
   // A stack in the heap is an object like any other, which a word that points into it keeps. One in a mapping or a
   // global is a root already.
