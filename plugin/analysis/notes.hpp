@@ -26,9 +26,10 @@ enum class Note : std::uint8_t {
   wipe,        // The function destroys elements of this many bytes, which must then be zeroed.
   exposed,   // A pointer as a number, with the key of that conversion. If one was remembered, that is the pointer, and
              // this is its base or what was computed from it.
-  exposedAt, // The same for the pointer that the value points to.
+  exposedAt, // The same for the pointer that the value points to, or as many words as the text begins by saying.
   operand,   // The last operand of arithmetic that may mangle an address. See keyOfOperand.
   offset,    // What is added to a pointer, or subtracted from it, with the key of that exposure.
+  resumed,   // The size of a copy that may begin in the middle of a pointer. Its source is remembered.
 };
 
 // Each operand is an exposure of its own.

@@ -50,6 +50,8 @@ public:
   static Place threadKeys() { return {Keys::of("what thread-specific keys hold"), Place::Kind::shared}; }
   Place argumentsIn(const clang::VarDecl& list) { return local(&list, 0, context_.LongTy); }
 
+  Place wordIn(const clang::VarDecl& localUnion) { return local(&localUnion, 0, context_.LongTy); }
+
   // Where an expression points, as a place that lasts until the whole program is known.
   Place targetOf(const clang::Expr& pointer) {
     return {Keys::of("*", keys_.of(pointer.getExprLoc())), Place::Kind::shared};

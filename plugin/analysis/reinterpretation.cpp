@@ -9,17 +9,13 @@ namespace gleaner::analysis {
 
 using namespace clang;
 
-namespace {
-
-// A local variable that has yet to be given a value.
 bool isBlank(const Expr& object) {
   const auto* name = dyn_cast<DeclRefExpr>(object.IgnoreParens());
   const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
   return variable && variable->isLocalVarDecl() &&
-         (!variable->hasInit() || isa<IntegerLiteral>(withoutConversions(variable->getInit())));
+         (!variable->hasInit() ||
+          isa<IntegerLiteral, GNUNullExpr, CXXNullPtrLiteralExpr>(withoutConversions(variable->getInit())));
 }
-
-} // namespace
 
 bool isOfLocalUnion(const MemberExpr& member) {
   const auto* field = dyn_cast<FieldDecl>(member.getMemberDecl());
@@ -147,6 +143,7 @@ void Reinterpretation::visitRetypedObject(QualType actual, QualType seenAs, cons
 }
 
 void Reinterpretation::visit(const Stmt& statement, bool isInLibrary) {
+  if (!isInLibrary) visitSplitting(statement);
   if (const auto* conversion = dyn_cast<CastExpr>(&statement)) return visitCast(*conversion, isInLibrary);
   if (isInLibrary) return;
   if (const auto* member = dyn_cast<MemberExpr>(&statement)) return visitUnionMember(*member);
@@ -164,7 +161,10 @@ void Reinterpretation::visit(const Stmt& statement, bool isInLibrary) {
   const auto* call = dyn_cast<CallExpr>(&statement);
   const FunctionDecl* function = call ? call->getDirectCallee() : nullptr;
   if (!function) return;
-  if (copiesBytes(*function) && call->getNumArgs() >= 3) visitCopy(call->getArg(0), call->getArg(1));
+  if (copiesBytes(*function) && call->getNumArgs() >= 3) {
+    visitCopy(call->getArg(0), call->getArg(1));
+    visitSplittingCopy(call->getArg(0), call->getArg(1));
+  }
   if (isBitCast(*function) && isObjectPointer(call->getType()))
     view(call->getType()->getPointeeType(), call->getArg(0));
   if (isBitCast(*function) && !call->getArg(0)->getType()->isPointerType() &&

@@ -7,6 +7,9 @@ namespace gleaner::analysis {
 
 bool isOfLocalUnion(const clang::MemberExpr& member);
 
+// A local variable that has yet to be given a value.
+bool isBlank(const clang::Expr& object);
+
 class Reinterpretation {
 public:
   Reinterpretation(clang::ASTContext& context, Places& places, ValueFlows& values, model::FlowGraph& graph)
@@ -25,6 +28,12 @@ private:
   void visitHalves(const clang::FieldDecl& member, Place word);
   void visitRetypedObject(clang::QualType actual, clang::QualType seenAs, const clang::Expr* object);
   void visitSum(const clang::Expr* expression, bool isRetyped);
+
+  // These are in half_flows.cpp.
+  void visitSplitting(const clang::Stmt& statement);
+  void visitSplittingCast(const clang::CastExpr& conversion);
+  void visitSplittingCopy(const clang::Expr* destination, const clang::Expr* source);
+  void joinHalves(Place halves);
 
   // The rest is in memory_views.cpp.
   void visitCopy(const clang::Expr* destination, const clang::Expr* source);

@@ -4,6 +4,7 @@
 #include "analysis/library_rules.hpp"
 #include "analysis/reinterpretation.hpp"
 #include "analysis/statements.hpp"
+#include "gleaner/abi/entry_points.hpp"
 #include "clang/AST/ExprCXX.h"
 
 namespace gleaner::emit {
@@ -36,7 +37,7 @@ bool readsPointerAsInteger(const ASTContext& context, const CastExpr& load) {
 
 // A type with a trace function accounts for its own encoding, and the standard library hides nothing of its own.
 ExposureNotes::ExposureNotes(FunctionDecl& function, analysis::Keys& keys, NoteWriter& notes)
-    : context_(function.getASTContext()), keys_(keys), notes_(notes) {
+    : function_(function), context_(function.getASTContext()), keys_(keys), notes_(notes) {
   const auto* record = dyn_cast<RecordDecl>(function.getDeclContext());
   const bool isExempt = analysis::isInLibrary(function) ? !analysis::computesForCaller(function) : isTraced(record);
   if (!isExempt) arithmetic_.emplace(function, keys, notes);
@@ -89,9 +90,28 @@ void ExposureNotes::noteKeptInField(const Expr* value) {
     for (const Expr* branch : {choice->getTrueExpr(), choice->getFalseExpr()}) noteKeptInField(branch);
 }
 
+void ExposureNotes::noteAssignment(BinaryOperator& assignment) {
+  if (isa<MemberExpr>(assignment.getLHS()->IgnoreParens())) noteKeptInField(assignment.getRHS());
+  if (assignment.getType()->isPointerType() && analysis::splittingUnionOf(assignment.getLHS()))
+    noteConversion(operandOf(assignment, 1), *assignment.getRHS());
+}
+
+void ExposureNotes::noteResumedCopy(CallExpr& call) {
+  const QualType type = analysis::pointeeOf(call.getArg(1));
+  if (type.isNull() || !(type->isVoidType() || analysis::isByte(type)) || !call.getArg(2)->getType()->isIntegerType())
+    return;
+  if (!copies_) copies_.emplace(function_);
+  if (!copies_->resumes(*call.getArg(1))) return;
+  const abi::Key key = keys_.of(call.getRParenLoc());
+  notes_.around(operandOf(call, 2), Note::remember, {key});
+  notes_.around(operandOf(call, 3), Note::resumed, {key});
+}
+
 void ExposureNotes::noteCast(Stmt*& slot, CastExpr& conversion) {
   if (conversion.getCastKind() == CK_PointerToIntegral)
     noteConversion(operandOf(conversion, 0), *conversion.getSubExpr());
+  if (const Expr* pointer = analysis::pointerSplitBy(context_, conversion); pointer && isWorthNoting(*pointer))
+    notes_.around(operandOf(conversion, 0), Note::exposedAt, {keys_.of(pointer->getBeginLoc())});
   if (conversion.getCastKind() == CK_LValueToRValueBitCast && conversion.getType()->isIntegerType())
     noteBits(slot, *conversion.getSubExpr());
   if (conversion.getCastKind() == CK_LValueToRValue && readsPointerAsInteger(context_, conversion))
@@ -101,11 +121,17 @@ void ExposureNotes::noteCast(Stmt*& slot, CastExpr& conversion) {
 void ExposureNotes::noteCall(Stmt*& slot, CallExpr& call) {
   if (analysis::isBitCast(*call.getDirectCallee()) && call.getType()->isIntegerType()) noteBits(slot, *call.getArg(0));
   if (!analysis::copiesBytes(*call.getDirectCallee()) || call.getNumArgs() < 3) return;
+  noteResumedCopy(call);
   const Expr* source = analysis::ValueFlows::addressed(withoutCasts(call.getArg(1)));
   const QualType destination = analysis::pointeeOf(call.getArg(0));
-  if (!source || destination.isNull() || !isWorthNoting(*source)) return;
-  // No scan finds an address in fewer bytes than a word.
+  if (!source || destination.isNull()) return;
   const auto size = call.getArg(2)->getIntegerConstantExpr(context_);
+  if (size && source->getType()->isRecordType() && analysis::isLocalHalves(context_, call.getArg(0)))
+    return notes_.around(
+        operandOf(call, 2), Note::exposedAt,
+        {keys_.of(source->getBeginLoc()), std::to_string(size->getLimitedValue(abi::largestLaneCell) / abi::wordSize)});
+  if (!isWorthNoting(*source)) return;
+  // No scan finds an address in fewer bytes than a word.
   const bool isShort = size && size->ult(abi::wordSize);
   if (isShort || (destination->isArithmeticType() && !analysis::isByte(destination)))
     notes_.around(operandOf(call, 2), Note::exposedAt,
@@ -125,8 +151,12 @@ void ExposureNotes::noteStatement(Stmt*& slot) {
     noteCall(slot, *call);
   } else if (auto* operation = dyn_cast<BinaryOperator>(&statement); operation && operation->getOpcode() == BO_Sub) {
     noteDifference(*operation);
-  } else if (operation && operation->getOpcode() == BO_Assign && isa<MemberExpr>(operation->getLHS()->IgnoreParens())) {
-    noteKeptInField(operation->getRHS());
+  } else if (operation && operation->getOpcode() == BO_Assign) {
+    noteAssignment(*operation);
+  } else if (const auto* declaration = dyn_cast<DeclStmt>(&statement)) {
+    for (VarDecl* variable : analysis::variablesOf(*declaration))
+      if (InitListExpr* list = analysis::splittingListOf(*variable))
+        noteConversion(operandOf(*list, 0), *list->getInit(0));
   }
   arithmetic.noteStatement(slot);
 }

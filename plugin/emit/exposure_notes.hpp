@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "analysis/split_pointers.hpp"
 #include "emit/arithmetic_notes.hpp"
 
 namespace gleaner::emit {
@@ -16,6 +17,8 @@ public:
   void noteStatement(clang::Stmt*& slot);
 
 private:
+  void noteAssignment(clang::BinaryOperator& assignment);
+  void noteResumedCopy(clang::CallExpr& call);
   void noteKeptInField(const clang::Expr* value);
   void noteCast(clang::Stmt*& slot, clang::CastExpr& conversion);
   void noteCall(clang::Stmt*& slot, clang::CallExpr& call);
@@ -24,11 +27,13 @@ private:
   void noteDifference(clang::BinaryOperator& difference);
   bool isWorthNoting(const clang::Expr& pointer) const;
 
+  clang::FunctionDecl& function_;
   clang::ASTContext& context_;
   analysis::Keys& keys_;
   NoteWriter& notes_;
   llvm::DenseSet<const clang::Expr*> keptInField_;
-  std::optional<ArithmeticNotes> arithmetic_; // Unless the function is exempt.
+  std::optional<analysis::PiecewiseCopies> copies_; // From its first memcpy on.
+  std::optional<ArithmeticNotes> arithmetic_;       // Unless the function is exempt.
 };
 
 } // namespace gleaner::emit

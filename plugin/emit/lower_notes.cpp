@@ -87,9 +87,14 @@ private:
     case Note::wipe:
       wipeDestroyed(number);
       break;
+    case Note::resumed:
+      callRuntime(GLEANER_ABI("resume_copy"), builder_.getVoidTy(), {remembered_.at(number), value});
+      break;
     case Note::exposed:
+      expose(value, number);
+      break;
     case Note::exposedAt:
-      expose(kind == Note::exposed ? value : builder_.CreateAlignedLoad(builder_.getPtrTy(), value, Align(1)), number);
+      exposeWordsAt(note, value, text, number);
       break;
     }
     note.eraseFromParent();
@@ -160,6 +165,16 @@ private:
                call->arg_size() == 3)
         builder_.CreateMemSet(first, builder_.getInt8(0), builder_.CreatePtrDiff(builder_.getInt8Ty(), second, first),
                               MaybeAlign());
+    }
+  }
+
+  void exposeWordsAt(CallInst& note, Value* first, StringRef text, abi::Key key) {
+    unsigned count = 1;
+    text.consumeInteger(10, count);
+    for (unsigned index = 0; index < count; ++index) {
+      builder_.SetInsertPoint(&note);
+      Value* word = builder_.CreateConstGEP1_32(builder_.getPtrTy(), first, index);
+      expose(builder_.CreateAlignedLoad(builder_.getPtrTy(), word, Align(1)), key);
     }
   }
 

@@ -9,12 +9,17 @@ using api::runtime;
 
 namespace {
 
-// Any conversion may come here once, also in a signal handler or a trace function, where no lock may be taken.
+// These calls also come in a signal handler or a trace function.
+bool mayTakeLock() {
+  return !roots::thisThread.isBusy && !roots::thisThread.isCollecting && !platform::Mutex::holdsAll;
+}
+
+// Any conversion may come here once.
 [[gnu::noinline, clang::preserve_most]] void exposeSlowly(abi::Exposure* exposure, const void* object,
                                                           const void* other) {
   const heap::Space& space = runtime.heap.space;
   const auto cell = space.cellAt(heap::withoutTag(addressOf(object)));
-  if (roots::thisThread.isBusy || roots::thisThread.isCollecting || platform::Mutex::holdsAll) return;
+  if (!mayTakeLock()) return;
   if (exposure->hidingIn.load(std::memory_order_relaxed) == 0) {
     const SavedErrno saved;
     api::withHeap([&](heap::Heap& heap) {
@@ -49,6 +54,19 @@ void abi::makeManual(const void* object) {
     api::withHeap([&](heap::Heap& heap) { heap.makeManual(*cell); });
   }
   platform::keepVisible(address);
+}
+
+void abi::resumeCopy(const void* source, std::size_t size) {
+  const Address cut = addressOf(source);
+  for (std::size_t before = wordSize - std::min(size, wordSize - 1); before < wordSize; ++before) {
+    if (cut % platform::pageSize < before) {
+      const SavedErrno saved;
+      if (!platform::isReadable(cut - before)) return;
+    }
+    const Address word = heap::readWord(cut - before);
+    if (!(word & heap::Sieve::topTagBit) && runtime.heap.space.contains(heap::withoutTag(word)) && mayTakeLock())
+      makeManual(pointerTo(word));
+  }
 }
 
 // A program that moves a pointer within its block may come here at each step, so that case needs no stack frame.

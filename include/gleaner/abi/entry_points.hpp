@@ -100,6 +100,10 @@ struct Exposure {
   Key key;
 };
 
+// A copy goes on where another stopped. If that is inside a pointer, no scan will find it, and its object becomes
+// manual.
+void resumeCopy(const void* source, std::size_t size) asm(GLEANER_ABI("resume_copy"));
+
 // Makes `object` manual if the conversion hides it, unless `other` points into the same block.
 [[clang::preserve_most]] void expose(Exposure* exposure, const void* object,
                                      const void* other) asm(GLEANER_ABI("expose"));
