@@ -72,13 +72,28 @@ void Reinterpretation::store(ArrayRef<Place> numbers, const Expr* address) {
 
 // A type with no pointers of its own may be laid over some, and written.
 void Reinterpretation::visitWritableView(QualType type, const Expr* address) {
-  if (type.isConstQualified() || type->isVoidType() || isByte(type) || places_.viewOf(type)) return;
+  if (type.isConstQualified() || type->isVoidType() || (!isByte(type) && places_.viewOf(type))) return;
   const QualType actual = pointeeOf(address);
   const auto* sum = dyn_cast<BinaryOperator>(withoutCasts(address));
   const bool isBeside =
       !actual.isNull() && !isUntypedPointer(withoutCasts(address)->getType()) &&
       (sum || (type->isRecordType() && beginsWith(context_, actual, type)) || !places_.mayHoldPointers(actual));
-  if (!isBeside) store(places_.wideNumbersIn(type), address);
+  if (isBeside) return;
+  if (isByte(type))
+    storePieces(Places::rawCopies(), address);
+  else if (type->isArithmeticType() && !isWideNumber(context_, type))
+    storePieces(places_.memoryOf(type), address);
+  else
+    store(places_.wideNumbersIn(type), address);
+}
+
+// Such memory is scanned if a pointer may be copied from it piece by piece. No one piece is an address, so nothing
+// follows for the arithmetic on them.
+void Reinterpretation::storePieces(Place memory, const Expr* address) {
+  const Place copied = graph_.newLocal(), origin = graph_.newLocal();
+  graph_.add(Kind::address, origin, memory);
+  graph_.add(Kind::contents, copied, origin);
+  store(copied, address);
 }
 
 // The memory at an untyped pointer or a number is read as these.
@@ -99,6 +114,7 @@ void Reinterpretation::view(QualType type, const Expr* pointer) {
   const QualType actual = pointeeOf(inner);
   if (isByte(type)) {
     if (actual->isVoidType()) loadRaw(inner);
+    if (isWideNumber(context_, actual)) graph_.add(Kind::copy, Places::rawCopies(), placesAt(inner).front());
     if (actual->isRecordType())
       for (const Place number : places_.wideNumbersIn(actual)) graph_.add(Kind::copy, Places::bytes(), number);
   } else if (!isUntypedPointer(inner->getType())) {
@@ -111,7 +127,7 @@ void Reinterpretation::view(QualType type, const Expr* pointer) {
   } else {
     const SmallVector<Place> numbers = places_.wideNumbersIn(type);
     load(numbers, inner);
-    if (type->isRecordType()) load(places_.memoryOf(type), inner);
+    if (type->isRecordType() || (numbers.empty() && type->isArithmeticType())) load(places_.memoryOf(type), inner);
     if (isByte(actual))
       for (const Place number : numbers) values_.join(number, Places::bytes());
   }

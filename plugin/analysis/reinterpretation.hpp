@@ -41,6 +41,7 @@ private:
   void visitCopyOfBytes(const clang::Expr* typed, const clang::Expr* untyped, bool isToBytes);
   void visitWritableView(clang::QualType type, const clang::Expr* address);
   void store(llvm::ArrayRef<Place> numbers, const clang::Expr* address);
+  void storePieces(Place memory, const clang::Expr* address);
   void load(llvm::ArrayRef<Place> numbers, const clang::Expr* address);
   void loadRaw(const clang::Expr* address);
   void view(clang::QualType type, const clang::Expr* pointer);
