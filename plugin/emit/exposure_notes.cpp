@@ -98,8 +98,8 @@ void ExposureNotes::noteAssignment(BinaryOperator& assignment) {
 
 void ExposureNotes::noteResumedCopy(CallExpr& call) {
   const QualType type = analysis::pointeeOf(call.getArg(1));
-  if (type.isNull() || !(type->isVoidType() || analysis::isByte(type)) || !call.getArg(2)->getType()->isIntegerType())
-    return;
+  if (type.isNull() || !(type->isVoidType() || analysis::isByte(type))) return;
+  if (!call.getArg(2)->getType()->isIntegerType() || call.getArg(2)->isIntegerConstantExpr(context_)) return;
   if (!copies_) copies_.emplace(function_);
   if (!copies_->resumes(*call.getArg(1))) return;
   const abi::Key key = keys_.of(call.getRParenLoc());
