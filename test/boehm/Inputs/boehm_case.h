@@ -9,11 +9,6 @@
 enum { many = 1000, most = 900 };
 #define EACH_OF_MANY(i) for (long i = 0; i < many; ++i)
 
-OPAQUE static void wipeStack(void) {
-  char junk[16384] = {0};
-  escape(junk);
-}
-
 OPAQUE static void collect(void) {
   wipeStack();
   GC_gcollect();

@@ -26,23 +26,27 @@ OPAQUE static Item* pointer() { return pointed.emplace_back(makeItem(1)).lock();
 OPAQUE static uintptr_t number() { return reinterpret_cast<uintptr_t>(numbered.emplace_back(makeItem(2)).lock()); }
 static void* held;
 
-// On a thread that ends, so that no stack has a stale word.
+// Objects are handled on threads that end, and collections run on a clean stack, so that no root is stale.
+static void collectThen(void (*look)()) {
+  wipeStack();
+  gc::collect();
+  std::thread(look).join();
+}
+
 static void check(const char* name, void* (*make)()) {
   fprintf(stderr, "%s\\n", name);
   std::thread([&] { const gc::defer_collection whileFilling; held = make(); }).join();
-  std::thread([] {
-    gc::collect();
+  collectThen([] {
     for (const auto& weak : pointed) CHECK(!weak.expired());
     for (const auto& weak : numbered) CHECK(weak.expired());
     held = nullptr;
     escape(&held);
-  }).join();
-  std::thread([] {
-    gc::collect();
+  });
+  collectThen([] {
     for (const auto& weak : pointed) CHECK(weak.expired());
     pointed.clear();
     numbered.clear();
-  }).join();
+  });
 }
 """
 

@@ -21,6 +21,12 @@ typedef struct Item {
 /* Lets a pointer escape, so that the optimiser keeps its allocation. */
 static inline void escape(const void* pointer) { __asm__ volatile("" : : "r"(pointer) : "memory"); }
 
+/* Clears the stale words below the caller's frame. */
+OPAQUE static void wipeStack(void) {
+  char junk[16384] = {0};
+  escape(junk);
+}
+
 /* Turns a pointer into a word that keeps nothing alive, and back. */
 static inline void* disguise(const void* pointer) {
   __asm__ volatile("btc $46, %0" : "+r"(pointer));
