@@ -25,10 +25,8 @@ std::optional<heap::Cell> anyCellBeginningAt(const void* object, const char* fun
 
 // The cell that begins at `object`. Otherwise reports, in the name of `function`, and gives nothing.
 [[gnu::always_inline]] inline std::optional<heap::Cell> cellBeginningAt(const void* object, const char* function) {
-  if (const auto cell = smallCellBeginningAt(addressOf(object))) [[likely]]
-    return *cell;
-  if (const auto cell = anyCellBeginningAt(object, function)) return *cell;
-  return {};
+  const auto small = smallCellBeginningAt(addressOf(object));
+  return small ? small : anyCellBeginningAt(object, function);
 }
 
 void releaseRarely(void* object) noexcept;
