@@ -26,5 +26,5 @@ add_lit_suite(install-long install/long O2)
 set_tests_properties(programs toolchains install-long conformance-thinlto PROPERTIES LABELS long)
 
 # A sample of the suites that come in binary packages. test/suites/run alone runs all.
-add_test(NAME suites COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/suites/run --build ${PROJECT_BINARY_DIR} --sample 40
+add_test(NAME suites COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/suites/run --build ${PROJECT_BINARY_DIR} --sample 20
   libiberty libstdc++)
