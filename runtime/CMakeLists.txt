@@ -5,6 +5,8 @@ add_library(gleaner_core OBJECT ${core_sources})
 target_include_directories(gleaner_core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 # The other models of thread-local storage call into the loader, which allocates.
 target_compile_options(gleaner_core PUBLIC -ftls-model=initial-exec -fvisibility=hidden -fno-plt -march=x86-64-v2)
+# Marking chooses between values where a branch would be unpredictable.
+target_compile_options(gleaner_core PRIVATE "SHELL:-mllvm -x86-cmov-converter=false")
 
 file(GLOB entry_sources CONFIGURE_DEPENDS api/*.cpp interpose/*.cpp)
 list(FILTER entry_sources EXCLUDE REGEX "/dlopen_notice\\.cpp$")

@@ -41,7 +41,7 @@ PHINode* isolate(CallBase& call) {
 
 // The accesses are volatile for two reasons. Their order makes the path safe at every instruction. And the optimiser
 // must not express one object's address as an offset from another's, which would hide it from the stack scan.
-void emitBump(CallBase& call, PHINode& object, GlobalVariable& site, std::uint64_t cellSize) {
+void emitBump(CallBase& call, PHINode& object, GlobalVariable& site) {
   BasicBlock* slow = call.getParent();
   BasicBlock* head = slow->getSinglePredecessor();
   head->getTerminator()->eraseFromParent();
@@ -51,22 +51,20 @@ void emitBump(CallBase& call, PHINode& object, GlobalVariable& site, std::uint64
   LoadInst* offset = builder.CreateAlignedLoad(builder.getInt64Ty(), &site, Align(alignof(abi::Site)));
   offset->setAtomic(AtomicOrdering::Unordered);
   Value* lane = builder.CreateIntToPtr(offset, builder.getPtrTy(threadAddressSpace));
-  Value* cursor = builder.CreateLoad(builder.getPtrTy(), lane, true, "gc.cursor");
-  Value* next = builder.CreatePtrAdd(cursor, builder.getInt64(cellSize));
-  Value* limitField = builder.CreatePtrAdd(lane, builder.getInt64(offsetof(abi::Lane, limit)));
-  Value* limit = builder.CreateLoad(builder.getPtrTy(), limitField, true, "gc.limit");
+  Value* entry = builder.CreateLoad(builder.getPtrTy(), lane, true, "gc.entry");
+  Value* cell = builder.CreateLoad(builder.getPtrTy(), entry, true, "gc.cell");
 
   BasicBlock* bump = BasicBlock::Create(call.getContext(), "gc.bump", head->getParent(), slow);
-  builder.CreateCondBr(builder.CreateICmpULE(next, limit), bump, slow,
+  builder.CreateCondBr(builder.CreateICmpNE(cell, entry), bump, slow,
                        MDBuilder(call.getContext()).createLikelyBranchWeights());
   builder.SetInsertPoint(bump);
-  builder.CreateStore(next, lane, true);
+  builder.CreateStore(builder.CreatePtrAdd(entry, builder.getInt64(abi::wordSize)), lane, true);
   const int forWriting = 1, intoEveryCache = 3, asData = 1;
   builder.CreateIntrinsic(Intrinsic::prefetch, {builder.getPtrTy()},
-                          {builder.CreatePtrAdd(cursor, builder.getInt64(abi::prefetchDistance)),
+                          {builder.CreatePtrAdd(cell, builder.getInt64(abi::prefetchDistance)),
                            builder.getInt32(forWriting), builder.getInt32(intoEveryCache), builder.getInt32(asData)});
   builder.CreateBr(object.getParent());
-  object.addIncoming(cursor, bump);
+  object.addIncoming(cell, bump);
 }
 
 // A cell keeps the words of its last tenant, which would keep garbage alive. With one store for each, dead-store
@@ -112,7 +110,7 @@ bool tryInlineBump(CallBase& call, StringRef descriptorText) {
 
   GlobalVariable* site = siteFor(*call.getModule(), descriptorText);
   PHINode* object = isolate(call);
-  emitBump(call, *object, *site, cellSize);
+  emitBump(call, *object, *site);
   if (descriptor->has(abi::Flag::boehm)) { // Its refill may give null, and so does its own zeroing.
     IRBuilder<>(object->getIncomingBlock(1)->getTerminator())
         .CreateMemSet(object->getIncomingValue(1), ConstantInt::get(Type::getInt8Ty(call.getContext()), 0), cellSize,

@@ -69,8 +69,7 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment, b
   Relaxed<std::uint32_t>& heat = type.heat[sizeClass];
   if (heat < runtime.heap.pools.bytesToEarnOne()) {
     heat.add(static_cast<std::uint32_t>(cellSizeOf(sizeClass)));
-  } else if (runtime.heap.pools.hasSpareFor(type) && type.traced.empty() &&
-             !runtime.options.audit) { // Those need this path.
+  } else if (runtime.heap.pools.hasSpareFor(type) && !runtime.options.audit) { // An audit needs this path.
     withHeap([&](Heap& heap) { heap.pools.giveOwnPool(type, sizeClass); });
   }
 }
@@ -80,7 +79,7 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment, b
   ThreadCache& cache = thisThread.thread->cache;
   // Under stress the lanes stay empty, so that every allocation comes here to be counted.
   const bool isStressed = runtime.options.stressPeriod != 0;
-  const auto takeClaimed = [&] { return isStressed ? cache.takeOneCell(heap, pool) : cache.startNextSpan(heap, pool); };
+  const auto takeClaimed = [&] { return cache.refill(heap.space, pool, isStressed ? 1 : ThreadCache::longestList); };
   if (isStressed) countForStress();
   if (const Address cell = takeUnstopped(takeClaimed)) return cell;
   const Address first = claim(blockSize, [&] {
@@ -92,10 +91,8 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment, b
   return first;
 }
 
-[[gnu::always_inline]] inline Address takeFromPool(PoolId pool, std::size_t cellSize) {
-  abi::Lane& lane = thisThread.lanes[pool];
-  Address cell = bump(lane, cellSize);
-  if (!cell) cell = takeUnstopped([&] { return startNextRun(lane); });
+[[gnu::always_inline]] inline Address takeFromPool(PoolId pool) {
+  const Address cell = takeListed(thisThread.lanes[pool]);
   return cell ? cell : claimAndRefill(pool);
 }
 
@@ -105,9 +102,9 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment, b
     if (!own)
       warmUp(type, sizeClass);
     else if (thisThread.thread->cache.isWarm(own, cellSize))
-      return takeFromPool(own, cellSize);
+      return takeFromPool(own);
   }
-  const Address cell = takeFromPool(sharedPool(sizeClass), cellSize);
+  const Address cell = takeFromPool(sharedPool(sizeClass));
   if (cell) runtime.heap.space.typeNote(cell, cellSize) = type.id;
   return cell;
 }
@@ -122,7 +119,7 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment, b
   while ((cellSizeOf(sizeClass) & (alignment - 1)) != 0) ++sizeClass;
   const std::size_t cellSize = cellSizeOf(sizeClass);
   if (type.id == Types::manual) {
-    const Address cell = takeFromPool(manualPool(sizeClass), cellSize);
+    const Address cell = takeFromPool(manualPool(sizeClass));
     return cell ? prepareManualCell(cell, cellSize) : nullptr;
   }
   const Address cell = takeCollectedCell(type, sizeClass, cellSize);

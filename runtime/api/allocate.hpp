@@ -48,7 +48,7 @@ void beforeClaim(std::size_t bytes);
   return zeroCell(cell, cellSize);
 }
 
-// The quick paths: a bump in the current run, or else whatever `otherwise` returns. Each ends in at most one tail
+// The quick paths: the next cell of a lane, or else whatever `otherwise` returns. Each ends in at most one tail
 // call, so its caller needs no stack frame.
 
 template <class Otherwise>
@@ -56,8 +56,8 @@ template <class Otherwise>
   if (size - 1 < abi::largestLaneCell - 1) [[likely]] {
     const heap::SizeClass sizeClass = (size - (type.endPointer ? 0 : 1)) / heap::granule;
     const std::size_t cellSize = heap::cellSizeOf(sizeClass);
-    if (const heap::PoolId pool = type.ownPool[sizeClass].load(std::memory_order_acquire)) [[likely]]
-      if (const Address cell = heap::bump(roots::thisThread.lanes[pool], cellSize)) [[likely]]
+    if (const heap::PoolId pool = type.quickPool[sizeClass].load(std::memory_order_acquire)) [[likely]]
+      if (const Address cell = heap::takeListed(roots::thisThread.lanes[pool])) [[likely]]
         return prepareCell(type, cell, cellSize);
   }
   return otherwise();
@@ -69,7 +69,7 @@ template <class Otherwise>
   if (size < abi::largestLaneCell) [[likely]] {
     const heap::SizeClass sizeClass = size / heap::granule;
     const std::size_t cellSize = heap::cellSizeOf(sizeClass);
-    if (const Address cell = heap::bump(roots::thisThread.lanes[heap::untypedPool(sizeClass)], cellSize)) [[likely]]
+    if (const Address cell = heap::takeListed(roots::thisThread.lanes[heap::untypedPool(sizeClass)])) [[likely]]
       return zeroCell(cell, cellSize);
   }
   return otherwise();
@@ -80,7 +80,7 @@ template <class Otherwise>
   if (size - 1 < abi::largestLaneCell) [[likely]] {
     const heap::SizeClass sizeClass = (size - 1) / heap::granule;
     const std::size_t cellSize = heap::cellSizeOf(sizeClass);
-    if (const Address cell = heap::bump(roots::thisThread.lanes[heap::manualPool(sizeClass)], cellSize)) [[likely]]
+    if (const Address cell = heap::takeListed(roots::thisThread.lanes[heap::manualPool(sizeClass)])) [[likely]]
       return prepareManualCell(cell, cellSize);
   }
   return otherwise();

@@ -54,7 +54,7 @@ int refuseSnapshot(const char* path, int error, const char* cause) {
   return error;
 }
 
-int writeSnapshot(const char* path) {
+[[gnu::noinline]] int writeSnapshot(const char* path) {
   if (!knowThisThread()) return refuseSnapshot(path, ENOMEM, "out of memory");
   const SavedErrno saved;
   inspect::Snapshot snapshot(runtime.heap, runtime.collector.lifetimes());
@@ -165,5 +165,6 @@ void writeRequestedSnapshot() {
 
 [[gnu::visibility("default")]] int gleaner_write_snapshot(const char* path) {
   gleaner::api::start();
+  gleaner::platform::wipeDeadStack(); // Or stale words in the writer's own frames would show as roots.
   return gleaner::api::writeSnapshot(path ? path : "");
 }

@@ -55,22 +55,13 @@ void* attempt(abi::Site& site, std::size_t size, std::size_t alignment) {
 }
 
 // Also gives the site its lane, once the type has a pool of its own.
-[[gnu::noinline]] void* refillSlowly(abi::Site& site) {
+[[gnu::noinline]] void* refillLane(abi::Site& site) {
   const heap::Type* type = knownTypeOf(site);
   if (type && site.lane.load(std::memory_order_relaxed) == 0)
-    if (const heap::PoolId pool = type->ownPool[heap::classOf(abi::laneCellSize(type->elementSize, type->endPointer))])
+    if (const heap::PoolId pool =
+            type->quickPool[heap::classOf(abi::laneCellSize(type->elementSize, type->endPointer))])
       site.lane = static_cast<std::ptrdiff_t>(addressOf(&roots::thisThread.lanes[pool]) - platform::threadPointer());
   return allocateInGeneral(site, type ? type->elementSize : descriptorOf(site).size(), 0);
-}
-
-[[gnu::noinline, clang::preserve_most]] void* refillSlowlyPreserving(abi::Site& site) { return refillSlowly(site); }
-
-[[gnu::always_inline]] inline void* refillFromNextRun(const abi::Site& site) {
-  const std::ptrdiff_t offset = site.lane.load(std::memory_order_relaxed);
-  if (offset == 0) [[unlikely]]
-    return nullptr;
-  abi::Lane& lane = *pointerTo<abi::Lane>(platform::threadPointer() + offset);
-  return pointerTo(takeUnstopped([&] { return heap::startNextRun(lane); }));
 }
 
 // libstdc++'s rule for growth, which capacity() shows. Returns the bytes to allocate.
@@ -108,14 +99,10 @@ namespace gleaner::abi {
   return api::allocateInGeneral(*site, size, alignment);
 }
 
-[[gnu::visibility("default")]] void* refill(Site* site) {
-  void* object = api::refillFromNextRun(*site);
-  return object ? object : api::refillSlowly(*site);
-}
+[[gnu::visibility("default")]] void* refill(Site* site) { return api::refillLane(*site); }
 
 [[gnu::visibility("default"), clang::preserve_most]] void* refillPreserving(Site* site) {
-  void* object = api::refillFromNextRun(*site);
-  return object ? object : api::refillSlowlyPreserving(*site);
+  return api::refillLane(*site);
 }
 
 [[gnu::visibility("default")]] void* createString(Site* site, std::size_t& capacity, std::size_t oldCapacity) {

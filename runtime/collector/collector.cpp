@@ -291,7 +291,7 @@ bool Collector::markInPause(const roots::StoppedWorld& world, Time deadline) {
   const auto mark = [&](Range range) { marker.scanRoot(range); };
   forEachRoot(world, [&](Range range, roots::Origin) {
     cycle_.rootBytes += range.size();
-    options_.verify ? verifier_.copyRoot(range, mark) : mark(range);
+    options_.verify ? verifier_.copyRoot(range, mark) : team_.addRoot(range);
   });
 
   marker.isInPause = true;
@@ -308,7 +308,7 @@ void Collector::forEachRoot(const roots::StoppedWorld& world, roots::VisitRoot v
 void Collector::finishMarking(const roots::StoppedWorld& world) {
   lifetimes_.markDependents(cycle_.full, [&](Range words) {
     Marker& marker = team_.leader();
-    marker.scanRoot(words);
+    team_.addRoot(words);
     marker.isInPause = true;
     team_.work(markers_, never);
     marker.isInPause = false;

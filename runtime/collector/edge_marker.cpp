@@ -96,7 +96,7 @@ private:
 };
 
 void EdgeMarker::flush() {
-  tasks_.makeRoomFor(batchSize);
+  tasks_.makeRoomFor(count_);
   Visitor visitor(*this);
   const std::size_t count = std::exchange(count_, 0);
   for (std::size_t first = 0; first < count; first += bitsPerWord) {
@@ -114,15 +114,17 @@ std::size_t EdgeMarker::followChain(std::size_t limit) {
   const Task* const bottom = tasks_.begin();
   const Address base = heap_.space.base();
   const std::size_t size = heap_.space.size();
+  const Sieve sieve(heap_.space.range());
   Visitor visitor(*this);
   std::size_t scanned = 0;
   for (; scanned < limit && visitor.top > bottom && visitor.top - bottom <= mostTasks && !visitor.top[-1].isPart();
        ++scanned) {
     const Task task = *--visitor.top;
-    task.forEachWord(Sieve({base, base + size}), [&](Address word) __attribute__((always_inline)) {
+    const auto visit = [&](Address word) __attribute__((always_inline)) {
       const std::size_t offset = withoutTag(word) - base;
       if (offset < size && !visitor.isMarkedStart(offset)) visitor.visitLink(offset);
-    });
+    };
+    sieve.forEachValue(task.cell(), task.words(), task.isUnaligned(), visit);
   }
   return scanned;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "collector/worklist.hpp"
 #include "heap/heap.hpp"
@@ -41,49 +42,68 @@ public:
   std::size_t markedBytes = 0;
 
   // Stage 1. It copies what it needs, so that a scanning loop keeps all of it in registers. Only one may be in use.
-  class Gatherer {
+  template <class Kind> class Gatherer {
   public:
-    [[gnu::always_inline]] explicit Gatherer(EdgeMarker& owner)
-        : owner_(owner), base_(owner.heap_.space.base()), size_(owner.heap_.space.size()),
-          marks_(&owner.heap_.space.markOf(base_)), count_(owner.count_) {}
+    using Vectors = Kind;
+
+    [[gnu::always_inline]] Gatherer(EdgeMarker& owner, Vectors)
+        : owner_(owner), heap_(owner.heap_.space.range()), marks_(&owner.heap_.space.markOf(heap_.begin)),
+          end_(owner.offsets_.data() + owner.count_) {}
     Gatherer(const Gatherer&) = delete;
     Gatherer& operator=(const Gatherer&) = delete;
-    [[gnu::always_inline]] ~Gatherer() { owner_.count_ = count_; }
+    [[gnu::always_inline]] ~Gatherer() { owner_.count_ = end_ - owner_.offsets_.data(); }
 
     [[gnu::always_inline]] void add(Address word) {
-      const std::size_t offset = withoutTag(word) - base_;
-      const bool isInHeap = __builtin_unpredictable(offset < size_);
+      const std::size_t offset = withoutTag(word) - heap_.begin;
+      const bool isInHeap = __builtin_unpredictable(offset < heap_.size());
       __builtin_prefetch(marks_ + (isInHeap ? offset : 0) / heap::granule);
-      owner_.offsets_[count_] = offset;
-      count_ += isInHeap ? 1 : 0;
-      if (count_ == batchSize) [[unlikely]]
-        aside([&owner = owner_] { owner.flush(); });
+      *end_ = offset;
+      end_ += isInHeap ? 1 : 0;
+      flushIfFull();
+    }
+    [[gnu::always_inline]] void operator()(Address at) { add(readWord(at)); }
+
+    [[gnu::always_inline]] void addWords(Address first, Bits words) {
+      const std::size_t* added = std::exchange(end_, Vectors::listOffsets(first, words, heap_, end_));
+      // In groups, because the exact number is too unpredictable to branch on.
+      for (constexpr std::size_t group = 4; added < end_; added += group)
+        for (const std::size_t offset : std::span(added, group)) __builtin_prefetch(marks_ + offset / heap::granule);
+      flushIfFull();
     }
 
-    // For long stretches, where pointers are either rare or regular enough to branch on.
-    [[gnu::always_inline]] void addIfInHeap(Address word) {
-      if (withoutTag(word) - base_ < size_) add(word);
-    }
-
-    [[gnu::always_inline]] void addWords(Task task) {
-      task.forEachWord(heap::Sieve({base_, base_ + size_}),
-                       [&](Address word) __attribute__((always_inline)) { add(word); });
+    [[gnu::always_inline]] void add(Task task) {
+      heap::Sieve(heap_).forEachValue<Vectors>(
+          task.cell(), task.words(), task.isUnaligned(),
+          [&](Address word) __attribute__((always_inline)) { add(word); },
+          [&](Address first, Bits words) __attribute__((always_inline)) { addWords(first, words); });
     }
 
     // Runs code that may use a Gatherer of its own.
     template <class Body> [[gnu::always_inline]] void aside(Body body) {
-      owner_.count_ = count_;
+      owner_.count_ = end_ - owner_.offsets_.data();
       body();
-      count_ = owner_.count_;
+      end_ = owner_.offsets_.data() + owner_.count_;
     }
 
   private:
+    [[gnu::always_inline]] void flushIfFull() {
+      if (end_ >= &owner_.offsets_[batchSize]) [[unlikely]]
+        aside([&owner = owner_] { owner.flush(); });
+    }
+
     EdgeMarker& owner_;
-    const Address base_;
-    const std::size_t size_;
+    const Range heap_;
     const Relaxed<std::uint8_t>* const marks_;
-    std::size_t count_;
+    std::size_t* end_;
   };
+
+  // Calls body(gatherer).
+  template <class Body> [[gnu::always_inline]] auto gather(Body body) {
+    return platform::withVectors([this, body](auto vectors) __attribute__((always_inline)) {
+      Gatherer gatherer(*this, vectors);
+      return body(gatherer);
+    });
+  }
 
   // Stages 2 and 3, for the words gathered so far.
   void flush();
@@ -101,7 +121,7 @@ private:
   platform::PageVector<Task>& tasks_;
   const bool& notesStrays_; // For the verifier: see BlockExtra::strayed.
   std::size_t count_ = 0;
-  std::array<std::size_t, batchSize> offsets_{}; // From the base of the heap.
+  std::array<std::size_t, batchSize + bitsPerWord + platform::listSlack> offsets_{}; // From the base of the heap.
 };
 
 } // namespace gleaner::collector

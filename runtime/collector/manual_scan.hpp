@@ -24,29 +24,27 @@ inline constexpr auto bytesOfGranules = [] {
 
 // Lists the offsets from `begin` of the top bytes in `search` that lie in the given granules. Returns the end of the
 // list, and may write a little past it.
+template <class Vectors>
 [[gnu::always_inline]] inline std::uint16_t* listTopBytes(heap::Sieve sieve, Address begin, Range search, Bits granules,
                                                           std::uint16_t* end) {
   using platform::lineSize;
-  constexpr std::size_t group = 4, prefetchDistance = 2 * kib;
+  constexpr std::size_t prefetchDistance = 2 * kib;
   Bits wanted = allBits << search.begin % lineSize;
   for (Address line = roundDown(search.begin, lineSize); line < search.end; line += lineSize, wanted = allBits) {
     __builtin_prefetch(pointerTo(line + prefetchDistance), 0,
                        0); // The cover should stay in the cache, and this need not.
     if (line + lineSize > search.end) wanted &= lowBits(search.end - line);
-    Bits bytes = sieve.findIn(line) & wanted &
-                 bytesOfGranules[granules >> (line - begin) / heap::granule & lowBits(granulesPerLine)];
-    std::uint16_t* out = std::exchange(end, end + std::popcount(bytes));
-    while (out < end)
-      for (std::size_t index = 0; index < group; ++index, bytes &= bytes - 1)
-        *out++ = static_cast<std::uint16_t>(line - begin + std::countr_zero(bytes | bitAt(bitsPerWord - 1)));
+    const Bits bytes = sieve.findIn<Vectors>(line) & wanted &
+                       bytesOfGranules[granules >> (line - begin) / heap::granule & lowBits(granulesPerLine)];
+    end = Vectors::listBits(bytes, static_cast<std::uint16_t>(line - begin), end);
   }
   return end;
 }
 
 // Calls visit(address) for each word within `bounds` that overlaps `part` and points to an uncovered part of the heap.
 // It looks in covered cells only. Or else `bounds` is in one marked cell, and words that point there are left out.
-template <bool InCoveredOnly, class Visit>
-void forEachUncovered(const heap::Space& space, Range bounds, Range part, Visit visit) {
+template <bool InCoveredOnly, class Vectors, class Visit>
+[[gnu::always_inline]] inline void forEachUncovered(const heap::Space& space, Range bounds, Range part, Visit&& visit) {
   using heap::Sieve;
   constexpr std::size_t stride = heap::Space::coverStride;
   const Sieve sieve(space.range());
@@ -54,19 +52,24 @@ void forEachUncovered(const heap::Space& space, Range bounds, Range part, Visit 
   if (search.empty()) return;
   const Address base = space.base();
   const std::size_t size = space.size();
-  std::array<std::uint16_t, stride + bitsPerWord> found;
+  const Bits* const cover = &space.coverAround(base);
+  std::array<std::uint16_t, stride + platform::listSlack> found;
   for (Address begin = roundDown(search.begin, stride); begin < search.end; begin += stride) {
     const Bits granules = InCoveredOnly ? space.coverAround(begin) : allBits;
     if (!granules) continue;
-    std::uint16_t* end = listTopBytes(sieve, begin, search.within({begin, begin + stride}), granules, found.data());
+    std::uint16_t* end =
+        listTopBytes<Vectors>(sieve, begin, search.within({begin, begin + stride}), granules, found.data());
     const Address words = begin - Sieve::topByte;
+    std::uint16_t* uncovered = found.data();
     for (const std::uint16_t byte : std::span(found.data(), end)) {
       const Address word = heap::withoutTag(heap::readWord(words + byte));
-      const bool isInHeap = __builtin_unpredictable(word - base < size);
       const bool isElsewhere = InCoveredOnly || word - bounds.begin >= bounds.size();
-      if (isInHeap & isElsewhere & !space.isCovered(isInHeap ? word - base : 0)) [[unlikely]]
-        visit(words + byte);
+      const std::size_t offset = std::min(word - base, size - 1);
+      *uncovered = byte;
+      uncovered +=
+          (word - base < size) & isElsewhere & !(cover[offset / stride] >> offset / heap::granule % bitsPerWord & 1);
     }
+    for (const std::uint16_t byte : std::span(found.data(), uncovered)) visit(words + byte);
   }
 }
 

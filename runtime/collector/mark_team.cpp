@@ -48,7 +48,7 @@ void MarkTeam::help() {
 }
 
 void MarkTeam::countParts() {
-  hasOffer_ = !offered_.empty() || wantsTidy_;
+  hasOffer_ = !offered_.empty() || !roots_.empty() || wantsTidy_;
   parts_ = working_ + (hasOffer_ ? 1 : 0);
 }
 
@@ -66,10 +66,11 @@ bool MarkTeam::join(Marker& marker) {
 
 void MarkTeam::takePart(Marker& marker, Time shareFrom, Time deadline) {
   const Time start = Clock::now();
-  Time now = start;
+  scanRoots(marker);
+  Time now = Clock::now();
   while (!marker.work.empty() && now < deadline) {
     if (now >= shareFrom && parts_ < seats_ && waiting_ > 0 && !hasOffer_ && marker.work.isWorthSharing())
-      share(marker);
+      offer([&] { marker.work.moveSomeTo(offered_); });
     marker.step();
     now = Clock::now();
   }
@@ -77,10 +78,31 @@ void MarkTeam::takePart(Marker& marker, Time shareFrom, Time deadline) {
   leave(marker, now - start);
 }
 
-void MarkTeam::share(Marker& marker) {
+void MarkTeam::addRoot(Range range) {
+  // Pieces overlap, for the pointers that lie across a cut.
+  constexpr std::size_t piece = 128 * kib;
+  if (range.size() < piece) return leader_.scanRoot(range);
+  const std::scoped_lock guard(lock_);
+  for (Address at = range.begin; at < range.end; at += piece, ++unscannedRoots_)
+    roots_.push(range.within({at, at + piece + wordSize}));
+}
+
+void MarkTeam::scanRoots(Marker& marker) {
+  while (unscannedRoots_ > 0) {
+    std::unique_lock guard(lock_);
+    if (roots_.empty()) return;
+    const Range range = roots_.pop();
+    countParts();
+    guard.unlock();
+    marker.scanRoot(range);
+    if (--unscannedRoots_ == 0) forLeader_.notify();
+  }
+}
+
+void MarkTeam::offer(FunctionRef<void()> addWork) {
   {
     const std::scoped_lock guard(lock_);
-    marker.work.moveSomeTo(offered_);
+    addWork();
     countParts();
   }
   forLeader_.notify();
@@ -105,6 +127,7 @@ void MarkTeam::leave(Marker& marker, Duration time) {
 bool MarkTeam::work(std::size_t seats, Time deadline) {
   seats_ = seats;
   const Time shareFrom = Clock::now() + soloTime;
+  if (unscannedRoots_ > 0) offer([] {});
   while (true) {
     const platform::Event::Ticket ticket = forLeader_.ticket();
     if (leader_.isInPause) {
@@ -115,11 +138,11 @@ bool MarkTeam::work(std::size_t seats, Time deadline) {
       takePart(leader_, shareFrom, deadline);
     } else if (!isIdle()) {
       ++waiting_;
-      forLeader_.wait(ticket, spinTime, deadline);
+      forLeader_.wait(ticket, spinTime, unscannedRoots_ > 0 ? never : deadline);
       --waiting_;
     }
     if (isIdle() && (postponed_.empty() || !leader_.isInPause)) return true;
-    if (Clock::now() >= deadline) return false;
+    if (Clock::now() >= deadline && unscannedRoots_ == 0) return false;
   }
 }
 
@@ -129,12 +152,7 @@ void MarkTeam::waitUntilIdle(Time deadline) {
 }
 
 void MarkTeam::tidyInBackground() {
-  {
-    const std::scoped_lock guard(lock_);
-    wantsTidy_ = true;
-    countParts();
-  }
-  forHelpers_.notify();
+  offer([&] { wantsTidy_ = true; });
 }
 
 MarkTeam::Totals MarkTeam::takeTotals() {

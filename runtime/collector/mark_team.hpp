@@ -33,6 +33,10 @@ public:
   // Give it roots and rescans only while the team is idle.
   Marker& leader() { return leader_; }
 
+  // In a pause, while the team is idle. The range must stay readable until the next call to `work`, which scans all
+  // such ranges whatever its deadline.
+  void addRoot(Range range);
+
   // Marks with up to `seats` markers until nothing is left, which gives true, or until the deadline, when the helpers
   // take over.
   bool work(std::size_t seats, Time deadline);
@@ -55,7 +59,8 @@ private:
   void help();
   bool join(Marker& marker);
   void takePart(Marker& marker, Time shareFrom, Time deadline);
-  void share(Marker& marker);
+  void scanRoots(Marker& marker);
+  void offer(FunctionRef<void()> addWork);
   void leave(Marker& marker, Duration time);
   void countParts();
 
@@ -68,6 +73,7 @@ private:
   platform::Mutex lock_; // Guards the next group.
   Worklist offered_;
   platform::PageVector<Task> postponed_;
+  platform::PageVector<Range> roots_;
   Totals totals_;
   std::size_t working_ = 0;
   bool wantsTidy_ = false;
@@ -75,6 +81,7 @@ private:
   // Those at work, and one more if work is on offer.
   alignas(platform::lineSize) std::atomic<std::size_t> parts_ = 0;
   std::atomic<std::size_t> waiting_ = 0, helpers_ = 0;
+  std::atomic<std::size_t> unscannedRoots_ = 0; // In `roots_`, or being scanned.
   Relaxed<std::size_t> seats_ = 1;
   Relaxed<bool> hasOffer_;
   platform::Event forHelpers_, forLeader_;

@@ -7,7 +7,6 @@
 namespace gleaner::collector {
 
 using namespace heap;
-using Gatherer = EdgeMarker::Gatherer;
 
 namespace {
 
@@ -20,24 +19,32 @@ constexpr std::size_t longestRescan = 8 * blockSize;
 // Enough objects in flight to hide the latency of memory, and few enough to stay in the first-level cache.
 constexpr std::size_t tasksPerBatch = 128;
 
-[[gnu::always_inline]] inline auto gatherInto(Gatherer& gatherer) {
-  return [&](Address at) __attribute__((always_inline)) { gatherer.addIfInHeap(readWord(at)); };
+// The processor drops prefetches that come in a long burst, so they run a little ahead of the visits.
+template <class Item, class Fetch, class Visit>
+[[gnu::always_inline]] inline void forEachFetched(std::span<Item> items, Fetch fetch, Visit visit) {
+  constexpr std::size_t lead = 32;
+  for (const Item item : items.first(std::min(lead, items.size()))) fetch(item);
+  for (std::size_t index = 0; index < items.size(); ++index) {
+    if (index + lead < items.size()) fetch(items[index + lead]);
+    visit(items[index]);
+  }
 }
 
 // As Heap::forEachCandidate, but it may leave out words that point to marked cells.
-template <class Visit>
-[[gnu::always_inline]] inline void forEachEdge(const Heap& heap, const Cell& cell, Range part, Visit visit) {
+template <class Vectors, class Visit>
+[[gnu::always_inline]] inline void forEachEdge(const Heap& heap, const Cell& cell, Range part, Vectors, Visit&& visit) {
   if (heap.space.block(cell.head).type != Types::manual) return heap.forEachCandidate(cell, part, visit);
-  heap.sealed.forEachGap(cell.range(),
-                         [&](Range readable) { forEachUncovered<false>(heap.space, readable, part, visit); });
+  heap.sealed.forEachGap(cell.range(), [&](Range readable) __attribute__((always_inline)) {
+    forEachUncovered<false, Vectors>(heap.space, readable, part, visit);
+  });
 }
 
 } // namespace
 
 void Marker::scanRoot(Range range) {
-  Gatherer gatherer(edges_);
-  Sieve(heap_.space.range()).forEach(range, gatherInto(gatherer));
-  gatherer.aside([this] { edges_.flush(); });
+  const Sieve sieve(heap_.space.range());
+  edges_.gather([=](auto& gatherer) __attribute__((always_inline)) { sieve.forEach(range, gatherer); });
+  edges_.flush();
 }
 
 void Marker::addRescan(Range range, Bits Chunk::* blocks) {
@@ -81,23 +88,23 @@ std::size_t Marker::scanBatch() {
   std::array<Task, tasksPerBatch> batch;
   const std::size_t count = std::min(work.tasks.size(), tasksPerBatch);
   Task* const first = work.tasks.end() - count;
-  for (std::size_t index = 0; index < count; ++index) {
-    batch[index] = first[index];
-    first[index].prefetch();
-  }
+  std::copy_n(first, count, batch.begin());
   work.tasks.setEnd(first);
 
-  std::size_t done = count;
-  Gatherer gatherer(edges_);
-  for (const Task task : std::span(batch).first(count)) {
-    if (!task.isPart()) [[likely]]
-      gatherer.addWords(task);
-    else if (done < tasksPerStep)
-      gatherer.aside([&] { done += scanFirstOfPart(task.part()) / partBytesPerTask; });
-    else
-      work.tasks.push(task);
-  }
-  return done;
+  return edges_.gather([this, tasks = std::span(batch).first(count)](auto& gatherer) __attribute__((always_inline)) {
+    std::size_t done = tasks.size();
+    forEachFetched(
+        tasks, [](Task task) __attribute__((always_inline)) { task.prefetch(); },
+        [&](Task task) __attribute__((always_inline)) {
+          if (!task.isPart()) [[likely]]
+            gatherer.add(task);
+          else if (done < tasksPerStep)
+            gatherer.aside([&] { done += scanFirstOfPart(task.part()) / partBytesPerTask; });
+          else
+            work.tasks.push(task);
+        });
+    return done;
+  });
 }
 
 // Halving leaves pieces of a big array for other markers, and few tasks on the stack. Returns the bytes scanned.
@@ -125,8 +132,9 @@ std::size_t Marker::scanBatch() {
     scanFreedPart(cell, part);
     return;
   }
-  Gatherer gatherer(edges_);
-  forEachEdge(heap_, cell, part, gatherInto(gatherer));
+  edges_.gather([this, cell, part](auto& gatherer) __attribute__((always_inline)) {
+    forEachEdge(heap_, cell, part, VectorsOf<decltype(gatherer)>(), gatherer);
+  });
 }
 
 // One dangling pointer must not keep a whole chain of freed objects.
@@ -138,18 +146,20 @@ std::size_t Marker::scanBatch() {
   const auto visitTarget = [&](Address at, Address address) __attribute__((noinline)) {
     const auto target = space.find(address);
     if (!target || (!clearsAll && space.isMarked(*target)) || space.stateOf(*target) != CellState::freed)
-      Gatherer(edges_).add(address);
+      EdgeMarker::Gatherer(edges_, platform::NarrowVectors()).add(address);
     else if (isInPause)
       std::fill_n(pointerTo<char>(at), wordSize, 0);
     else
       needsPause = true;
   };
   const Range all = space.range();
-  forEachEdge(heap_, cell, part, [&](Address at) __attribute__((always_inline)) {
+  const auto visit = [&](Address at) __attribute__((always_inline)) {
     const Address address = withoutTag(readWord(at));
     if (address - all.begin < all.size() && (clearsAll || space.markOf(address) != space.markingEpoch().value))
       visitTarget(at, address);
-  });
+  };
+  platform::withVectors([&](auto vectors)
+                            __attribute__((always_inline)) { forEachEdge(heap_, cell, part, vectors, visit); });
   if (needsPause) postponed.push(Task::ofPart(part));
 }
 
@@ -173,8 +183,7 @@ void Marker::rescan(Rescan wanted) {
     const Range starts{span.begin + first * cellSize, span.begin + (end - 1) * cellSize + 1};
     const bool isAllCovered = wanted.isForRoots && block.type == Types::manual;
     if (block.markedCells[space.markingEpoch().parity()] > 0 && !isAllCovered)
-      for (Address from = roundDown(starts.begin, blockSize); from < starts.end; from += blockSize)
-        rescanMarked(head, starts.within({from, from + blockSize}), part);
+      rescanMarked(head, space.marksOf(starts.begin, cellSize, end - first), part);
     if (space.extra(head).hasManual) rescanManual(block, span, starts, part);
   }
 }
@@ -183,10 +192,13 @@ void Marker::rescan(Rescan wanted) {
 void Marker::rescanManual(const Block& block, Range span, Range starts, Range part) {
   const Space& space = heap_.space;
   const std::size_t cellSize = block.cellBytes();
-  Gatherer gatherer(edges_);
   if (block.type == Types::manual)
-    heap_.sealed.forEachGap(
-        span, [&](Range readable) { forEachUncovered<true>(space, readable, part, gatherInto(gatherer)); });
+    heap_.sealed.forEachGap(span, [&](Range readable) {
+      edges_.gather([&space, readable, part](auto& gatherer) __attribute__((always_inline)) {
+        forEachUncovered<true, VectorsOf<decltype(gatherer)>>(space, readable, part, gatherer);
+      });
+    });
+  EdgeMarker::Gatherer gatherer(edges_, platform::NarrowVectors());
   if (cellSize > abi::largestLaneCell) {
     for (Address cell = starts.begin; cell < starts.end; cell += cellSize)
       if (space.stateOf(cell, cellSize) == CellState::manual) gatherer.add(cell);
@@ -194,44 +206,44 @@ void Marker::rescanManual(const Block& block, Range span, Range starts, Range pa
   }
   constexpr auto manual = static_cast<std::uint8_t>(CellState::manual);
   for (Address at = roundDown(starts.begin, Space::coverStride); at < starts.end; at += Space::coverStride)
-    forEachBit(platform::findBytes(&space.stateOf(at, cellSize), manual, manual) & ~space.coverAround(at),
+    forEachBit(platform::NarrowVectors::findBytes(&space.stateOf(at, cellSize), {manual, manual}) &
+                   ~space.coverAround(at),
                [&](std::size_t bit) { gatherer.add(at + bit * granule); });
 }
 
-// For the marked cells that begin in `starts`, which is within one block.
-void Marker::rescanMarked(BlockIndex head, Range starts, Range part) {
+void Marker::rescanMarked(BlockIndex head, platform::LabelledCells cells, Range part) {
   const Space& space = heap_.space;
-  const std::uint8_t epoch = space.markingEpoch().value;
-
-  // The cells are listed first, so that their memory is on its way, and what this scan marks is not scanned twice.
-  constexpr std::size_t stride = Space::coverStride;
   const Block& block = space.block(head);
-  const Address begin = roundDown(starts.begin, stride);
-  std::array<std::uint16_t, granulesPerBlock> offsets;
-  std::size_t count = 0;
-  Bits wanted = ~lowBits((starts.begin - begin) / granule);
-  for (Address at = begin; at < starts.end; at += stride, wanted = allBits) {
-    wanted &= lowBits(divideUp(starts.end - at, granule));
-    if (block.type == Types::manual) wanted &= ~space.coverAround(at); // Those are for rescanManual.
-    forEachBit(platform::findBytes(&space.markOf(at), epoch, epoch) & wanted, [&](std::size_t bit) {
-      __builtin_prefetch(pointerTo(at + bit * granule));
-      offsets[count++] = static_cast<std::uint16_t>(at - begin + bit * granule);
-    });
-  }
+  if (block.scan != Scan::lookup && !block.pointerWords) return;
+  edges_.gather([&, head, cells, part]<class Gatherer>(Gatherer& gatherer) __attribute__((always_inline)) {
+    // The cells are listed first, so that their memory is on its way, and what this scan marks is not scanned twice.
+    std::array<Address, granulesPerBlock + platform::listSlack> found;
+    const std::uint8_t epoch = space.markingEpoch().value;
+    Address* end = Gatherer::Vectors::template listCells<true>(cells, {epoch, epoch}, found.data());
+    if (block.type == Types::manual) // The rest are for rescanManual.
+      end = std::remove_if(found.data(), end, [&](Address cell) { return space.isCovered(cell - space.base()); });
+    const std::span<const Address> marked(found.data(), end);
+    const auto fetch = [](Address cell) __attribute__((always_inline)) { __builtin_prefetch(pointerTo(cell)); };
 
-  const std::size_t cellSize = block.cellBytes();
-  const Scan scan = block.scan;
-  const Bits words = block.pointerWords;
-  Gatherer gatherer(edges_);
-  for (const std::size_t offset : std::span(offsets).first(count)) {
-    const Cell cell{begin + offset, cellSize, head};
-    if (scan != Scan::lookup && !isFreed(space, block, cell.begin, cellSize))
-      gatherer.addWords(Task::ofWords(cell.begin, words, scan));
-    else if (const Task task = taskFor(heap_, cell); !task.isPart())
-      gatherer.addWords(task);
-    else
-      gatherer.aside([this, cell, part] { scanPart(cell, cell.range().within(part)); });
-  }
+    const Scan scan = block.scan;
+    const Bits words = block.pointerWords;
+    if (scan == Scan::words && !block.hasFreed) {
+      forEachFetched(marked, fetch, [&](Address cell) __attribute__((always_inline)) {
+        gatherer.add(Task::ofWords(cell, words, Scan::words));
+      });
+      return;
+    }
+    forEachFetched(marked, fetch, [&](Address begin) __attribute__((always_inline)) {
+      const Cell cell{begin, cells.size, head};
+      if (const Task task = scan != Scan::lookup && !isFreed(space, block, begin, cells.size)
+                                ? Task::ofWords(begin, words, scan)
+                                : taskFor(heap_, cell);
+          !task.isPart())
+        gatherer.add(task);
+      else
+        gatherer.aside([this, cell, part] { scanPart(cell, cell.range().within(part)); });
+    });
+  });
 }
 
 void Marker::trimMemory() {

@@ -39,7 +39,7 @@ private:
   void scanFreedPart(const heap::Cell& cell, Range part);
   void rescan(Rescan wanted);
   void rescanManual(const heap::Block& block, Range span, Range starts, Range part);
-  void rescanMarked(heap::BlockIndex head, Range starts, Range part);
+  void rescanMarked(heap::BlockIndex head, platform::LabelledCells cells, Range part);
 
   heap::Heap& heap_;
   EdgeMarker edges_;

@@ -41,6 +41,7 @@ double mallocShare(const Measurements& last) {
 }
 
 Duration faultTime(const Measurements& last) { return faultCost * static_cast<Duration::rep>(last.faultedPages); }
+Duration trackingTime(const Measurements& last) { return faultTime(last) + 2 * last.protectingTime; }
 
 // A program that frees by hand is used to an allocator's memory, and its blocks are several times as quick to mark. So
 // an amount of headroom shrinks, as far as this part of it, with malloc's share of the allocation.
@@ -136,7 +137,7 @@ bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std:
   // The helpers would halve a plain pause. That does not count where it is still long, or soon will be.
   const bool isShort = settings.markers > 1 && plainMarkTime_ < 20ms && !isGrowing_;
   const Duration plainPause = isShort ? plainMarkTime_ / 2 : plainMarkTime_;
-  const double inFullCollections = Seconds(faultTime(last) + 2 * last.protectingTime + marking) / plainPause;
+  const double inFullCollections = Seconds(trackingTime(last) + marking) / plainPause;
   const double fullCollectionsSaved = static_cast<double>(last.allocatedBytes) / static_cast<double>(headroom);
   trackingDebt_ = std::max(0.0, trackingDebt_ + inFullCollections - fullCollectionsSaved);
   constexpr double mostDebt = 2;
@@ -151,7 +152,7 @@ void Pacer::updateCosts(const Measurements& last) {
   (last.full ? fullMarkTime_ : youngMarkTime_) = last.full ? last.markTime : last.firstRoundTime;
   if (last.full) plainMarkTime_ = last.firstRoundTime;
   Duration& cost = last.full ? fullCost_ : youngCost_;
-  cost = std::max(cost / 2, std::max(last.markTime, last.pauseTime) + faultTime(last) + 2 * last.protectingTime);
+  cost = std::max(cost / 2, std::max(last.markTime, last.pauseTime) + trackingTime(last));
 }
 
 Plan Pacer::update(const Measurements& last, const Settings& settings) {
@@ -188,7 +189,7 @@ Plan Pacer::update(const Measurements& last, const Settings& settings) {
   const Duration expected = plan.full ? fullMarkTime_ : youngMarkTime_;
   plan.startsInBackground = expected > worthHandingOver;
   plan.isQuick = expected < 2ms;
-  plan.wantsHelpers = expected > worthHandingOver || last.liveBytes > leastBudget;
+  plan.wantsHelpers = std::max(fullMarkTime_, expected) > worthHandingOver || last.liveBytes > leastBudget;
   plan.isExhausted = isExhausted(last, settings);
   plan.footprint = goal;
   // What the last round needed, gaps and all, would only be faulted in again.

@@ -22,7 +22,7 @@ public:
   bool isPart() const { return scan() == heap::Scan::lookup; }
   Range part() const { return {address_ & ~scanBits, detail_}; }
 
-  // Fetches every line that forEachWord reads.
+  // Fetches every line that its scan reads.
   [[gnu::always_inline]] void prefetch() const {
     __builtin_prefetch(pointerTo(address_));
     if (isPart()) return;
@@ -32,14 +32,10 @@ public:
       __builtin_prefetch(pointerTo(at));
   }
 
-  // Calls visit(value) for each word to scan, unless this is a part.
-  template <class Visit> [[gnu::always_inline]] void forEachWord(heap::Sieve sieve, Visit&& visit) const {
-    if (scan() == heap::Scan::words) [[likely]]
-      forEachBit(detail_, [&](std::size_t word)
-                              __attribute__((always_inline)) { visit(heap::readWord(address_ + word * wordSize)); });
-    else
-      sieve.forEachValue(address_ & ~scanBits, detail_, visit);
-  }
+  // For one that is not a part: the arguments of Sieve::forEachValue.
+  Address cell() const { return address_ & ~scanBits; }
+  Bits words() const { return detail_; }
+  bool isUnaligned() const { return scan() == heap::Scan::sieve; }
 
 private:
   static constexpr Address scanBits = 3;

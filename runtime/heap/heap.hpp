@@ -27,6 +27,7 @@ public:
   alignas(platform::lineSize) Space space; // Every free reads it, so it shares no cache line with the lock.
   Types types;
   Pools pools;
+  platform::Arena arena; // For the threads' lists of cells.
   FreeBlocks freeBlocks{space, pools};
   WrittenPages writtenPages{space};
 

@@ -33,9 +33,10 @@ std::size_t Space::markManual(BlockIndex head) {
   std::size_t count = 0;
   if (cellSize <= coarseGranule) {
     for (Address at = span.begin; at < span.end; at += coverStride) {
-      const Bits starts = platform::findBytes(&stateOf(at, cellSize), manual, manual);
+      const Bits starts = platform::NarrowVectors::findBytes(&stateOf(at, cellSize), {manual, manual});
       if (!starts) continue;
-      count += std::popcount(starts & ~platform::findBytes(&markOf(at), marking_.value, marking_.value));
+      count +=
+          std::popcount(starts & ~platform::NarrowVectors::findBytes(&markOf(at), {marking_.value, marking_.value}));
       markWhereManual(reinterpret_cast<std::uint8_t*>(&stateOf(at, cellSize)),
                       reinterpret_cast<std::uint8_t*>(&markOf(at)), marking_.value);
       // Cells do not overlap, so this product has no carries.

@@ -61,7 +61,7 @@ public:
         const std::size_t count =
             std::min({bitsPerWord - phase % bitsPerWord, period_ - phase, divideUp(words.end - at, wordSize)});
         const Bits bits = bits_[phase / bitsPerWord] >> phase % bitsPerWord & lowBits(count);
-        forEachBit(bits, [&](std::size_t bit) { visit(at + bit * wordSize); });
+        visitWords(visit, at, bits);
         at += count * wordSize;
         phase = phase + count == period_ ? 0 : phase + count;
       }

@@ -47,6 +47,7 @@ public:
     const PoolId id = type.id == Types::untyped ? untypedPool(sizeClass) : count_.get();
     pools_[id] = {type.id, static_cast<std::uint8_t>(sizeClass)};
     type.ownPool[sizeClass] = id;
+    if (type.traced.empty()) type.quickPool[sizeClass] = id;
     if (id == count_) count_.add(1);
   }
 

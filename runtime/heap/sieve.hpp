@@ -22,9 +22,26 @@ template <class Word = Address> [[clang::no_sanitize("thread")]] inline Address 
   return pointerTo<const volatile Unaligned>(address)->word;
 }
 
+// A visitor of candidates is called with the address of each. One that names the `Vectors` to search with takes the
+// aligned ones in groups instead, through addWords(first, words).
+template <class Visitor> auto vectorsOf() {
+  if constexpr (requires { typename Visitor::Vectors; })
+    return typename Visitor::Vectors();
+  else
+    return platform::NarrowVectors();
+}
+template <class Visitor> using VectorsOf = decltype(vectorsOf<std::remove_reference_t<Visitor>>());
+
+template <class Visitor> [[gnu::always_inline]] inline void visitWords(Visitor& visit, Address first, Bits words) {
+  if constexpr (requires { typename Visitor::Vectors; })
+    visit.addWords(first, words);
+  else
+    forEachBit(words, [&](std::size_t word) __attribute__((always_inline)) { visit(first + word * wordSize); });
+}
+
 class Sieve {
 public:
-  static constexpr std::size_t topByte = platform::addressBits / 8; // Its offset in a word.
+  static constexpr std::size_t topByte = platform::AddressBytes::top; // Its offset in a word.
   static constexpr std::size_t largestHeap = std::size_t{1} << topByte * 8;
   static_assert(topByte * 8 == abi::heapBits && platform::addressBits == abi::addressBits);
 
@@ -34,12 +51,13 @@ public:
   // The positions in a line at which to look for that byte.
   static constexpr Bits anywhere = allBits, aligned = allBits / 0xff << topByte;
 
-  explicit Sieve(Range heap) : first_(topByteOf(heap.begin)), last_(topByteOf(heap.end - 1)) {}
+  explicit Sieve(Range heap) : bytes_(heap) {}
 
   // Where an address has its top byte again two bytes lower, pointers to 64 KB of objects, read two bytes off, look
   // like pointers all over the heap. That comes round every 4 GB: this base is at least 2 GB from the next such place.
   static Address withoutEcho(Address base) {
-    const std::uint8_t stepsToEcho = topByteOf(base) - topByteOf(base << 16);
+    const std::uint8_t stepsToEcho =
+        platform::AddressBytes::byteOf(base, topByte) - platform::AddressBytes::byteOf(base, topByte - 2);
     return stepsToEcho < 128 ? base - 2 * gib : base;
   }
 
@@ -50,40 +68,44 @@ public:
   }
 
   // A bit for each byte of a line that may be a top byte.
-  [[gnu::always_inline]] Bits findIn(Address line) const {
-    return platform::findBytes(pointerTo(line), first_, last_, ~topTagBit);
+  template <class Vectors> [[gnu::always_inline]] Bits findIn(Address line) const {
+    return Vectors::findTops(line, bytes_);
   }
 
-  // Calls visit(address) for the candidates that lie within `bounds` and overlap `part`. Reads only lines that
-  // overlap `bounds`, so it cannot stray onto another page.
-  template <class Visit>
-  [[gnu::always_inline]] void forEach(Range bounds, Range part, Bits positions, Visit&& visit) const {
+  // Gives `visit` the candidates that lie within `bounds` and overlap `part`. Reads only lines that overlap `bounds`,
+  // so it cannot stray onto another page.
+  template <class Visitor>
+  [[gnu::always_inline]] void forEach(Range bounds, Range part, Bits positions, Visitor&& visit) const {
     const Range search = topBytesOf(bounds, part);
     if (search.empty()) return;
     Bits wanted = positions & allBits << search.begin % platform::lineSize;
     for (Address line = roundDown(search.begin, platform::lineSize); line < search.end;
-         line += platform::lineSize, wanted = positions)
-      forEachBit(findIn(line) & wanted & lowBits(search.end - line),
+         line += platform::lineSize, wanted = positions) {
+      const Bits bytes = findIn<VectorsOf<Visitor>>(line) & wanted & lowBits(search.end - line);
+      if (!bytes) continue;
+      // The product moves one bit of each byte into the top byte.
+      visitWords(visit, line, (bytes & aligned) / bitAt(topByte) * 0x0102'0408'1020'4080 >> 56);
+      forEachBit(bytes & ~aligned,
                  [&](std::size_t byte) __attribute__((always_inline)) { visit(line + byte - topByte); });
+    }
   }
 
-  template <class Visit> [[gnu::always_inline]] void forEach(Range range, Visit&& visit) const {
+  template <class Visitor> [[gnu::always_inline]] void forEach(Range range, Visitor&& visit) const {
     if (!range.empty()) forEach(range, range, anywhere, visit);
   }
 
-  // Calls visit(value) for the candidates whose top bytes are in the given words of a cell, and perhaps other words.
-  template <class Visit> [[gnu::always_inline]] void forEachValue(Address cell, Bits words, Visit&& visit) const {
-    // In a small cell, taking every word is quicker than choosing, and the search nearly always finds nothing else.
+  // Calls visit(value) for the given words of a cell, and if it is `unaligned`, for the candidates with their top bytes
+  // in those. Words that are scanned in that way may go to visitDense(first, words) all at once.
+  template <class Vectors, class Visit, class VisitDense>
+  [[gnu::always_inline]] void forEachValue(Address cell, Bits words, bool unaligned, Visit&& visit,
+                                           VisitDense&& visitDense) const {
+    if (!unaligned) return forEachValueIn(cell, words, visit);
     Bits positions = anywhere;
-    if (words <= lowBits(mostTakenWords)) {
-      Bits found = 0, rest = words;
-      for (Address at = cell; rest; at += platform::vectorSize, rest >>= 2) {
-        found |= platform::findBytesInVector(pointerTo(at), first_, last_);
-        visit(readWord(at) & -(rest & 1));
-        visit(readWord(at + wordSize) & -(rest >> 1 & 1));
-      }
+    // In a few vectors, taking every word is quicker than choosing, and the search nearly always finds nothing else.
+    if (words <= lowBits(Vectors::size)) {
+      visitDense(cell, words);
       positions = ~aligned;
-      if (!(found & positions)) [[likely]]
+      if (!(Vectors::findTopsInWords(cell, words, bytes_) & positions)) [[likely]]
         return;
     }
     const Range bounds{cell, cell + std::bit_width(words) * wordSize + bytesAfter};
@@ -94,13 +116,22 @@ public:
     });
   }
 
+  template <class Visit>
+  [[gnu::always_inline]] void forEachValue(Address cell, Bits words, bool unaligned, Visit&& visit) const {
+    forEachValue<platform::NarrowVectors>(cell, words, unaligned, visit,
+                                          [&](Address first, Bits dense)
+                                              __attribute__((always_inline)) { forEachValueIn(first, dense, visit); });
+  }
+
 private:
+  template <class Visit> [[gnu::always_inline]] static void forEachValueIn(Address first, Bits words, Visit& visit) {
+    forEachBit(words,
+               [&](std::size_t word) __attribute__((always_inline)) { visit(readWord(first + word * wordSize)); });
+  }
+
   static constexpr std::size_t bytesAfter = wordSize - 1 - topByte;
-  static constexpr std::size_t mostTakenWords = 16;
 
-  static std::uint8_t topByteOf(Address address) { return static_cast<std::uint8_t>(address >> topByte * 8); }
-
-  std::uint8_t first_, last_;
+  platform::AddressBytes bytes_;
 };
 
 } // namespace gleaner::heap

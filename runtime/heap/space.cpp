@@ -132,7 +132,7 @@ void Space::prepareNextEpoch() {
   // Epochs come round again, so stale marks are wiped twice in each round. Writing zeroes would take memory.
   if (settled_.value % (Epoch::last / 2) != 0) return;
   for (std::size_t first = 0; first < blockCount * granulesPerBlock; first += bitsPerWord)
-    forEachBit(~platform::findBytes(marks_ + first, 0, settled_.value),
+    forEachBit(~platform::NarrowVectors::findBytes(marks_ + first, {0, settled_.value}),
                [&](std::size_t bit) { marks_[first + bit] = 0; });
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/function_ref.hpp"
 #include "heap/block.hpp"
+#include "platform/cpu.hpp"
 
 namespace gleaner::heap {
 
@@ -89,6 +90,9 @@ public:
   Epoch markingEpoch() const { return marking_; }
 
   Relaxed<std::uint8_t>& markOf(Address cell) const { return marks_[(cell - base_) / granule]; }
+  platform::LabelledCells marksOf(Address first, std::size_t cellSize, std::size_t count) const {
+    return {first, cellSize, count, &markOf(first), cellSize / granule};
+  }
   bool isMarked(Address cell) const { return markOf(cell) == marking_.value; }
   bool isMarked(const Cell& cell) const { return isMarked(cell.begin); }
 
@@ -116,7 +120,7 @@ public:
 
   // The cover has a bit for each granule.
   static constexpr std::size_t coverStride = bitsPerWord * granule;
-  Bits coverAround(Address address) const { return covered_[(address - base_) / coverStride]; }
+  const Bits& coverAround(Address address) const { return covered_[(address - base_) / coverStride]; }
   bool isCovered(std::size_t offset) const { return (covered_[offset / coverStride] & bitAt(offset / granule)) != 0; }
 
   // Gives back the memory that describes the cells of a chunk with none.

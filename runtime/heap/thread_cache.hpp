@@ -1,5 +1,5 @@
-// The spans that one thread has claimed. Its lanes are in thread-local storage, where the inline path finds them. Only
-// the owner uses either, and the collector while the owner is stopped.
+// The spans that one thread has claimed, and the lists of their vacant cells. Its lanes are in thread-local storage,
+// where the inline path finds them. Only the owner uses any of that, and the collector while the owner is stopped.
 #pragma once
 
 #include <array>
@@ -11,18 +11,22 @@ namespace gleaner::heap {
 
 class ThreadCache {
 public:
-  explicit ThreadCache(Lanes& lanes) : lanes_(lanes) {}
+  // A list costs the same for each cell however the vacant ones are scattered. A longer one is refilled less often,
+  // and takes more of the first-level cache.
+  static constexpr std::size_t longestList = 256;
+
+  // Takes over the memory of `ended`, the cache of a thread that is gone, if there is one.
+  struct List;
+  explicit ThreadCache(Lanes& lanes, List* spareLists = nullptr) : lanes_(lanes), spare_(spareLists) {}
+  List* giveUpLists();
 
   const Lanes& lanes() const { return lanes_; }
   bool hasClaims() const { return activeCount_ > 0; } // Since the last pause.
 
-  // The thread must not be stopped in any of the next three.
+  // The thread must not be stopped in the next two.
 
-  // Gives the lane the runs of the next claimed span, and takes the first cell. Returns 0 if there is none.
-  Address startNextSpan(const Heap& heap, PoolId pool);
-
-  // Takes the next vacant cell and leaves the lane empty. Returns 0 if there is none.
-  Address takeOneCell(const Heap& heap, PoolId pool);
+  // Gives an empty lane up to `most` cells of the claimed spans, and takes the first. Returns 0 if there is none.
+  Address refill(const Space& space, PoolId pool, std::size_t most = longestList);
 
   // Claims more spans, twice as many each time up to a bound. Fails if the heap is full.
   [[nodiscard]] bool claimSpans(Heap& heap, PoolId pool);
@@ -37,22 +41,27 @@ public:
     return false;
   }
 
-  // Visits the runs of vacant cells that the lanes have yet to hand out. A thread that was stopped in the inline path
-  // may be taking the first cell of a run that is current.
-  void forEachUnusedRun(FunctionRef<void(Range run, bool isCurrent)> visit) const;
+  // Visits the cells that the lanes have yet to hand out. A thread that was stopped in the inline path may be taking
+  // one that is next.
+  void forEachListed(FunctionRef<void(Address cell, bool isNext)> visit) const;
 
   // Lets go of every span, in a pause. Returns about how many claimed bytes were left unused.
   std::size_t retire(const Space& space);
 
 private:
   struct Claim {
+    List* list;
     BlockIndex queued;
+    std::uint16_t nextCell; // The first in that span that has not been looked at.
     std::uint16_t warmth;
     std::uint8_t batch;  // Spans in the last claim, or 0 if there was none since the last pause.
-    Address withheldRun; // See takeOneCell.
+    bool hasStaleStates; // That span's vacant cells may still count as freed.
   };
 
+  std::span<Address> listed(PoolId pool) const;
+
   Lanes& lanes_;
+  List* spare_;
   std::size_t activeCount_ = 0;
   std::array<PoolId, poolCount> active_{}; // The pools with a claim since the last pause.
   std::array<Claim, poolCount> claims_{};

@@ -23,6 +23,8 @@ struct Type {
   // For each small size class: the type's own pool or 0, and the bytes that it took from the shared pool so far.
   std::array<std::atomic<PoolId>, laneClassCount> ownPool{};
   std::array<Relaxed<std::uint32_t>, laneClassCount> heat{};
+  // The same pools, unless each allocation has to be recorded.
+  std::array<std::atomic<PoolId>, laneClassCount> quickPool{};
 
   std::string_view descriptor;
 

@@ -10,11 +10,13 @@ using namespace heap;
 void LeakFinder::beforeRetiring(const ThreadCache& cache) {
   const bool isStopped = &cache.lanes() != &roots::thisThread.lanes;
   const Space& space = heap_.space;
-  cache.forEachUnusedRun([&](Range run, bool isCurrent) {
-    const Block& block = space.block(space.headOf(space.blockAt(run.begin)));
+  cache.forEachListed([&](Address cell, bool isNext) {
+    const Block& block = space.block(space.headOf(space.blockAt(cell)));
     if (block.type == Types::manual) return;
-    if (isCurrent && isStopped) doubtful_[std::exchange(run.begin, run.begin + block.cellSize)] = true;
-    space.setStates(run, block.cellSize, CellState::freed);
+    if (isNext && isStopped)
+      doubtful_[cell] = true;
+    else
+      space.stateOf(cell, block.cellSize) = CellState::freed;
   });
 }
 
@@ -33,8 +35,8 @@ bool LeakFinder::mayHaveLeaks(BlockIndex head) const {
   Address at = space.addressOfBlock(head);
   for (std::size_t first = 0, phase = 0; first < end; first += bitsPerWord, at += stride) {
     const Bits cells = starts << phase & lowBits(end - first);
-    if (cells & ~platform::findBytes(&space.markOf(at), epoch, epoch) &
-        ~platform::findBytes(&space.stateOf(at, granule), freed, freed))
+    if (cells & ~platform::NarrowVectors::findBytes(&space.markOf(at), {epoch, epoch}) &
+        ~platform::NarrowVectors::findBytes(&space.stateOf(at, granule), {freed, freed}))
       return true;
     phase = (std::bit_width(cells) - 1 + cellGranules) % bitsPerWord;
   }

@@ -8,6 +8,17 @@
 
 namespace gleaner::lifetimes {
 
+namespace {
+
+// A place where nothing was constructed yet, or an element that a container has dropped.
+bool isAllZeroes(Range bytes) {
+  for (; bytes.size() >= wordSize; bytes.begin += wordSize)
+    if (heap::readWord(bytes.begin)) return false;
+  return std::ranges::none_of(std::span(pointerTo<char>(bytes.begin), bytes.size()), std::identity());
+}
+
+} // namespace
+
 void Callbacks::add(gleaner_root_source& source) {
   source.next = std::exchange(sources_, &source);
   if (source.next) source.next->previous = &source;
@@ -49,7 +60,8 @@ template <class Visit> void Callbacks::forEachSlot(Range within, Visit visit) co
   if (const auto cell = heap_.space.cellAt(within.begin)) forEachSlot(*cell, within, visit);
 }
 
-template <class Visit> void Callbacks::forEachSlot(const heap::Cell& cell, Range within, Visit visit) const {
+template <class Visit>
+[[gnu::always_inline]] inline void Callbacks::forEachSlot(const heap::Cell& cell, Range within, Visit visit) const {
   const heap::Type& type = heap_.typeOf(cell);
   if (type.traced.empty()) return;
   const Address first = cell.begin + type.cookie;
@@ -61,11 +73,10 @@ template <class Visit> void Callbacks::forEachSlot(const heap::Cell& cell, Range
         visit(object, slot);
 }
 
-// All zeroes is a place where nothing was constructed yet, or an element that a container has dropped.
 [[gnu::always_inline]] inline void Callbacks::traceSlot(Address object, const abi::Slot& slot, Words& reported) {
-  const std::span bytes(pointerTo<char>(object), slot.size);
-  if (destroyedSizes_.get(object) < slot.size && std::ranges::any_of(bytes, std::identity()))
-    call(reinterpret_cast<gleaner_trace_function>(functionFor(slot.key)), bytes.data(), reported);
+  if (isAllZeroes({object, object + slot.size}) || destroyedSizes_.get(object) >= slot.size) return;
+  if (slot.key != lastKey_) lastFunction_ = functionFor(lastKey_ = slot.key);
+  call(reinterpret_cast<gleaner_trace_function>(lastFunction_), pointerTo(object), reported);
 }
 
 std::size_t Callbacks::trace(Address begin, Words& reported) {

@@ -32,7 +32,10 @@ public:
     isInUse_ = true;
   }
   // The destructor or trace function that descriptors name by this key.
-  void define(abi::Key key, void* function) { functions_[key] = function; }
+  void define(abi::Key key, void* function) {
+    functions_[key] = function;
+    lastKey_ = 0;
+  }
   void* functionFor(abi::Key key) const;
 
   // A finalizer is about to destroy the object. Its trace functions are called a last time, and what they report is a
@@ -71,6 +74,8 @@ private:
   platform::PageVector<Range> destroyed_;
   platform::AddressMap<std::size_t> destroyedSizes_; // The largest of those at each address.
   platform::AddressMap<void*> functions_;
+  abi::Key lastKey_ = 0; // The latest lookup there.
+  void* lastFunction_ = nullptr;
 
   Relaxed<bool> isInUse_;
   std::atomic<bool> isWatched_ = false;

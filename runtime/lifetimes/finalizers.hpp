@@ -50,11 +50,11 @@ private:
   void findDying(const LateMarker& marker);
   void queueInOrder(LateMarker& marker);
 
-  const heap::Space& space_;
-  FinalizerList alive_;
+  alignas(platform::lineSize) FinalizerList alive_;
   std::size_t oldCount_ = 0; // These are in marked cells.
   // The thread that runs finalizers reads the next group all the time.
-  alignas(platform::lineSize) FinalizerList dead_; // Ends with the queue.
+  alignas(platform::lineSize) const heap::Space& space_;
+  FinalizerList dead_; // Ends with the queue.
   bool isFull_ = false;
   Relaxed<std::size_t> queued_, queuedBefore_;
   Relaxed<bool> hadBacklog_;

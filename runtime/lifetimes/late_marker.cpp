@@ -60,8 +60,9 @@ bool LateMarker::isLeaf(const heap::Cell& cell) const {
     const auto target = heap_.space.cellAt(heap::withoutTag(word));
     keepsMore = keepsMore || (target && target->begin != cell.begin && !heap_.space.isMarked(*target));
   };
-  if (const heap::Block& block = heap_.space.block(cell.head); block.scan == heap::Scan::words)
-    forEachBit(block.pointerWords, [&](std::size_t word) { check(heap::readWord(cell.begin + word * wordSize)); });
+  if (const heap::Block& block = heap_.space.block(cell.head); block.scan != heap::Scan::lookup)
+    heap::Sieve(heap_.space.range())
+        .forEachValue(cell.begin, block.pointerWords, block.scan == heap::Scan::sieve, check);
   else
     heap_.forEachCandidate(cell, cell.range(), [&](Address at) { check(heap::readWord(at)); });
   return !keepsMore;

@@ -8,12 +8,9 @@
 
 #include "base/address.hpp"
 #include "base/function_ref.hpp"
-#include "platform/x86_64/vector_search.hpp"
+#include "platform/x86_64/vectors.hpp"
 
 namespace gleaner::platform {
-
-// A user address has this many bits. Programs keep tags in those above.
-inline constexpr unsigned addressBits = 47;
 
 // Runs `body` with every register that a caller may rely on stored at or above `stackPointer`.
 void withRegistersOnStack(FunctionRef<void(Address stackPointer)> body);

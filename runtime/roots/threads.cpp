@@ -13,10 +13,11 @@ constinit thread_local ThreadLocals thisThread{};
 bool Threads::addThisThread(std::optional<std::size_t> stackSize) {
   const std::scoped_lock guard(lock);
   if (count_ > 2 * countAfterRemoval_) removeEnded();
+  heap::ThreadCache::List* const spareLists = spare_ ? spare_->cache.giveUpLists() : nullptr;
   void* memory = spare_ ? std::exchange(spare_, spare_->next) : arena_.allocate(sizeof(Thread));
   if (!memory) return false;
 
-  auto* thread = new (memory) Thread(thisThread.lanes);
+  auto* thread = new (memory) Thread(thisThread.lanes, spareLists);
   thread->id = platform::threadId();
   thread->lifeline.tieToThisThread();
   thread->threadPointer = platform::threadPointer();

@@ -13,7 +13,7 @@
 namespace gleaner::roots {
 
 struct Thread {
-  explicit Thread(heap::Lanes& lanes) : cache(lanes) {}
+  Thread(heap::Lanes& lanes, heap::ThreadCache::List* spareLists) : cache(lanes, spareLists) {}
 
   Thread* next = nullptr;
   pid_t id = 0;

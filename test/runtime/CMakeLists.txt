@@ -8,7 +8,8 @@ add_executable(runtime_tests
   marker_test.cpp
   options_test.cpp
   pacer_test.cpp
-  platform_test.cpp)
+  platform_test.cpp
+  vectors_test.cpp)
 target_link_libraries(runtime_tests PRIVATE gleaner_core gleaner_model GTest::gtest_main)
 add_test(NAME runtime COMMAND runtime_tests)
 

@@ -1,10 +1,11 @@
 // From the plugin's model, through the text, to the runtime's map.
 #include <gtest/gtest.h>
 
+#include <cstring>
 #include <random>
 #include <set>
 
-#include "collector/worklist.hpp"
+#include "heap/block.hpp"
 #include "heap/pointer_map.hpp"
 #include "model/layout.hpp"
 
@@ -82,9 +83,8 @@ public:
 
   bool isFoundByMask(const heap::PointerMap& map) const {
     bool found = false;
-    collector::Task::ofWords(range().begin, map.wordsOf(size_),
-                             map.isUnaligned() ? heap::Scan::sieve : heap::Scan::words)
-        .forEachWord(heap::Sieve(heap), [&](Address word) { found = found || heap.contains(word); });
+    heap::Sieve(heap).forEachValue(range().begin, map.wordsOf(size_), map.isUnaligned(),
+                                   [&](Address word) { found = found || heap.contains(word); });
     return found;
   }
 

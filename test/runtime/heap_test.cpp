@@ -82,6 +82,25 @@ TEST_F(HeapTest, ExactlyTheUnmarkedCellsAreReused) {
   EXPECT_EQ(heap.usedBytes(), 0U);
 }
 
+// The steps are those of the inline path.
+TEST_F(HeapTest, AThreadThatIsStoppedWhileItTakesACellGetsNoOtherFromThatLane) {
+  for (const bool hasReadCell : {false, true}) {
+    Lanes lanes;
+    const auto cache = std::make_unique<ThreadCache>(lanes);
+    abi::Lane& lane = lanes[manualPool(0)];
+    ASSERT_EQ(takeListed(lane), 0);
+    ASSERT_TRUE(cache->claimSpans(heap, manualPool(0)));
+    const Address first = cache->refill(heap.space, manualPool(0));
+    ASSERT_EQ(takeListed(lane), first + granule);
+
+    const auto* entry = static_cast<const Address*>(lane.next);
+    EXPECT_EQ(cache->retire(heap.space), blockSize - 2 * granule);
+    if (hasReadCell) lane.next = entry + 1;
+    EXPECT_EQ(takeListed(lane), 0);
+    EXPECT_EQ(cache->refill(heap.space, manualPool(0)), 0);
+  }
+}
+
 TEST_F(HeapTest, AMarkFromALongPastEpochDoesNotComeBack) {
   void* kept = heap.pair();
   void* dropped = heap.pair();

@@ -90,38 +90,20 @@ TEST_F(MarkerTest, ManualCellsOfEverySizeKeepWhatTheyPointToUntilTheyAreFreed) {
   }
 }
 
-TEST(Sieve, FindsBothEndsOfARangeAtEveryAlignmentAndNothingFarFromIt) {
-  constexpr Range range{0x7eff'8000'0000, 0x7f19'0000'0000};
-  for (std::size_t offset = 0; offset <= 120; ++offset) {
-    const auto finds = [&](Address word) {
-      alignas(platform::lineSize) std::array<char, 128> bytes{};
-      std::memcpy(&bytes[offset], &word, sizeof word);
-      bool found = false;
-      heap::Sieve(range).forEach({addressOf(bytes.data()), addressOf(bytes.data() + bytes.size())},
-                                 [&](Address at) { found = found || at == addressOf(&bytes[offset]); });
-      return found;
-    };
-    EXPECT_TRUE(finds(range.begin) && finds(range.end - 1)) << offset;
-    EXPECT_FALSE(finds(range.begin - 1024 * gib) || finds(0)) << offset;
-  }
-}
-
-TEST(Sieve, FindsAPointerAtEveryOffsetOfACellButNotInItsOtherWords) {
-  constexpr Address target = 0x7f12'3456'7890;
-  const heap::Sieve sieve({target, target + gib});
-  for (std::size_t size = 16; size <= 512; size += 16)
-    for (std::size_t offset = 0; offset + wordSize <= size; ++offset) {
-      alignas(platform::lineSize) std::array<char, 640> bytes{};
-      std::memcpy(&bytes[16 + offset], &target, sizeof target);
-      const auto finds = [&](Bits words) {
-        bool found = false;
-        sieve.forEachValue(addressOf(&bytes[16]), words, [&](Address word) { found |= word == target; });
-        return found;
-      };
-      const Bits all = lowBits(size / wordSize), own = bitAt((offset + heap::Sieve::topByte) / wordSize);
-      ASSERT_TRUE(finds(all) && finds(own)) << size << " " << offset;
-      ASSERT_FALSE(finds(all & ~own)) << size << " " << offset;
-    }
+TEST_F(MarkerTest, ALargeRootIsScannedWholeHoweverShortThePause) {
+  platform::inspectThreadLibrary();
+  team.recruit(2);
+  // A pointer lies across each place where the root may be cut.
+  std::vector<char> root(8 * mib);
+  std::vector<Pair*> targets;
+  for (std::size_t cut = 64 * kib; cut < root.size(); cut += 64 * kib)
+    std::memcpy(&root[cut - 1 - targets.size() % 7], static_cast<void*>(&targets.emplace_back(heap.pair())), wordSize);
+  const Pair* unreachable = heap.pair();
+  team.addRoot({addressOf(root.data()), addressOf(root.data() + root.size())});
+  team.work(3, Time::min());
+  EXPECT_TRUE(std::ranges::all_of(targets, [&](const Pair* target) { return heap.isMarked(target); }));
+  EXPECT_TRUE(team.work(3, never));
+  EXPECT_FALSE(heap.isMarked(unreachable));
 }
 
 TEST_F(MarkerTest, MarkersInParallelReachExactlyWhatOneDoes) {

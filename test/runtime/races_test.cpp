@@ -29,8 +29,8 @@ TEST(Races, ThreadsClaimCellsAndInternTypesWhileMarkersShareWork) {
       const auto cache = std::make_unique<heap::ThreadCache>(lanes);
       for (int count = 0; count < cellsEach; ++count) {
         const heap::PoolId pool = heap::manualPool(count % 5);
-        Address cell = cache->takeOneCell(heap, pool);
-        while (!cell && cache->claimSpans(heap, pool)) cell = cache->takeOneCell(heap, pool);
+        Address cell = cache->refill(heap.space, pool, 1);
+        while (!cell && cache->claimSpans(heap, pool)) cell = cache->refill(heap.space, pool, 1);
         cells.push_back(cell);
         if (count % 3 == 0) heap.markFreed(heap.cellOf(pointerTo(cell)));
         if (count % 1000 != 0) continue;

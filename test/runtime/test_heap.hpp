@@ -58,8 +58,8 @@ public:
 
 private:
   void* take(heap::PoolId pool) {
-    Address cell = cache->takeOneCell(*this, pool);
-    while (!cell && cache->claimSpans(*this, pool)) cell = cache->takeOneCell(*this, pool);
+    Address cell = cache->refill(space, pool, 1);
+    while (!cell && cache->claimSpans(*this, pool)) cell = cache->refill(space, pool, 1);
     return cell ? std::memset(pointerTo(cell), 0, heap::cellSizeOf(pools[pool].sizeClass)) : nullptr;
   }
 

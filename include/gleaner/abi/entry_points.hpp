@@ -8,7 +8,7 @@
 
 #include "flows.hpp"
 
-#define GLEANER_ABI(name) "gleaner_abi3_" name
+#define GLEANER_ABI(name) "gleaner_abi4_" name
 
 namespace gleaner::abi {
 
@@ -22,16 +22,15 @@ constexpr std::size_t laneCellSize(std::size_t size, bool endPointer) {
   return (size + (endPointer ? 1 : 0) + granule - 1) / granule * granule;
 }
 
-// A thread's run of free cells for one type and size, in thread-local storage. The inline path is:
+// A thread's list of vacant cells for one type and size. The lane is in thread-local storage, and the list ends with an
+// entry that points to itself. The inline path is:
 //
-//     object = lane.cursor;  next = object + cellSize;  if (next > lane.limit) refill;  else lane.cursor = next;
+//     entry = lane.next;  object = *entry;  if (object == entry) refill;  else lane.next = entry + 1;
 //
-// The collector may stop the thread at any instruction and set the fields to 0. That is safe because the cursor is
-// read first: either the test fails, or `object` is in a register, which keeps its cell.
+// The collector may stop the thread at any instruction, and end the list both at `lane.next` and at the entry after it.
+// That is safe: either the thread finds the end, or `object` is in a register, which keeps its cell.
 struct Lane {
-  std::uintptr_t cursor;
-  std::uintptr_t nextRun; // For the runtime.
-  std::uintptr_t limit;
+  const void* next;
 };
 
 // Each allocation fetches the memory this far ahead of it, which has mostly left the caches since it was last used.
@@ -39,15 +38,14 @@ inline constexpr std::size_t prefetchDistance = 2048;
 
 // One for each descriptor in a module. The descriptor's text follows, ended by a zero byte.
 struct Site {
-  // The lane's offset from the thread pointer, or 0 until the type has one. On x86-64, glibc keeps the thread
-  // pointer itself at offsets 0 and 16, which reads as an empty lane.
+  // The lane's offset from the thread pointer, or 0 until the type has one. On x86-64, the word at the thread
+  // pointer points to itself, which reads as an empty lane.
   std::atomic<std::ptrdiff_t> lane;
   std::atomic<void*> type; // The runtime's record of the descriptor, or null before the first allocation.
 
   const char* descriptor() const { return reinterpret_cast<const char*>(this + 1); }
 };
 
-static_assert(offsetof(Lane, cursor) == 0 && offsetof(Lane, limit) == 16);
 static_assert(offsetof(Site, lane) == 0 && sizeof(Site) == 16);
 
 // Runs before the constructors of each translation unit.

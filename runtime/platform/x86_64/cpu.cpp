@@ -1,6 +1,7 @@
 #include "platform/cpu.hpp"
 
-#include <emmintrin.h>
+using _Bool = bool; // NOLINT(bugprone-reserved-identifier): the next header is written in C.
+#include <sys/platform/x86.h>
 #include <sys/syscall.h>
 
 #include <cerrno>
@@ -9,6 +10,15 @@
 #include "platform/memory.hpp"
 
 namespace gleaner::platform {
+
+// That leaves out the first processors with AVX-512, which slow down for a while after using it.
+bool WideVectors::isUsable() {
+  return CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ) &&
+         CPU_FEATURE_ACTIVE(AVX512VL) && CPU_FEATURE_ACTIVE(AVX512CD) && CPU_FEATURE_ACTIVE(AVX512_VBMI2) &&
+         CPU_FEATURE_ACTIVE(BMI2);
+}
+
+constinit bool usesWideVectors = false;
 
 // setjmp would not do: glibc scrambles rbp. A register that this function changes first is saved by its prologue,
 // which is higher on the stack.
@@ -59,7 +69,7 @@ void runOnStack(Address top, FunctionRef<void()> body) {
 [[gnu::noinline, gnu::zero_call_used_regs("all")]] void wipeDeadStack() {
   const std::array<char, 8 * kib> zeroes{};
   asm volatile("" : : "r"(zeroes.data()) : "memory");
-  if (__builtin_cpu_supports("avx512vl")) wipeUpperVectorRegisters();
+  if (CPU_FEATURE_ACTIVE(AVX512VL)) wipeUpperVectorRegisters();
 }
 
 long systemCallWith(long number, const std::array<long, 6>& arguments) {
