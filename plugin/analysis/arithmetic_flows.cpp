@@ -60,6 +60,8 @@ void ValueFlows::flowOfBias(Place to, const Operand& value, std::int64_t bias) {
   const bool isHarmless = (size >= 16 && touchesOnlyTags(static_cast<std::int64_t>(size))) ||
                           (bias >= 0 && (size < 16 || (size < INT32_MAX && std::has_single_bit(size + 1))));
   if (isHarmless) return flow(to, value.value);
+  // Few counters take such steps, so a check costs little.
+  if (size >= 4096 && value.check && to.kind == Place::Kind::field) graph_.addLikelyAddress(to);
   flow(Kind::addition, to, value);
   if (size > INT32_MAX) flow(Kind::shift, to, value);
 }

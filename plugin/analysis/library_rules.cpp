@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 
+#include "analysis/type_layouts.hpp"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/Basic/Builtins.h"
@@ -154,6 +155,14 @@ QualType droppedElement(const FunctionDecl& function) {
                                       "erase", "__erase_to_end"})))
     return {};
   return firstTypeArgumentOf(method->getParent(), {"vector", "deque"});
+}
+
+std::size_t bytesInBlockMappedBy(const FunctionDecl& function) {
+  const bool isOfGnu = hasName(function, {"_M_initialize_map", "_M_reallocate_map"});
+  if (!isOfGnu && !hasName(function, {"__add_back_capacity", "__add_front_capacity", "shrink_to_fit"})) return 0;
+  const QualType element = firstTypeArgumentOf(cast<Decl>(function.getDeclContext()), {"deque", "_Deque_base"});
+  if (element.isNull() || !isByte(element)) return 0;
+  return isOfGnu ? 512 : cast<NamespaceDecl>(function.getEnclosingNamespaceContext())->isInline() ? 4096 : 0;
 }
 
 bool isNode(QualType type) {

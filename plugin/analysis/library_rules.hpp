@@ -59,6 +59,9 @@ bool copiesBytes(const clang::FunctionDecl& function);
 // The T if this is where a vector<T> or a deque<T> destroys elements and keeps their memory, or a null type.
 clang::QualType droppedElement(const clang::FunctionDecl& function);
 
+// For a function that may give a deque of bytes a new map: the size of its blocks. Otherwise 0.
+std::size_t bytesInBlockMappedBy(const clang::FunctionDecl& function);
+
 // Whether the library allocates this type one at a time, so that nothing points past its end.
 bool isNode(clang::QualType type);
 

@@ -63,16 +63,6 @@ template <class Call> void forEachArgument(const FunctionDecl* function, const C
 
 } // namespace
 
-const ValueDecl* variableOf(const Expr* expression) {
-  expression = withoutCasts(expression);
-  if (const auto* step = dyn_cast<UnaryOperator>(expression); step && step->isIncrementDecrementOp())
-    return variableOf(step->getSubExpr());
-  if (const auto* step = dyn_cast<CompoundAssignOperator>(expression)) return variableOf(step->getLHS());
-  if (const auto* member = dyn_cast<MemberExpr>(expression)) return member->getMemberDecl();
-  const auto* name = dyn_cast<DeclRefExpr>(expression);
-  return name ? name->getDecl() : nullptr;
-}
-
 void forEachPointerCopy(const Stmt& statement, const ValueDecl& definition, PointerCopy visit) {
   const auto ifPointer = [&](const ValueDecl* target, const Expr* value) {
     if (value && isObjectPointer(value->getType())) visit(target, value);

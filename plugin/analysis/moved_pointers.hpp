@@ -8,9 +8,6 @@
 
 namespace gleaner::analysis {
 
-// The variable or field that an expression reads or steps, or null.
-const clang::ValueDecl* variableOf(const clang::Expr* expression);
-
 // Visits each pointer that a statement or a constructor's initialisers put somewhere, with the variable, field,
 // parameter or returning function that gets it. That is null for an element.
 using PointerCopy = llvm::function_ref<void(const clang::ValueDecl* target, const clang::Expr* value)>;

@@ -30,6 +30,8 @@ enum class Note : std::uint8_t {
   operand,   // The last operand of arithmetic that may mangle an address. See keyOfOperand.
   offset,    // What is added to a pointer, or subtracted from it, with the key of that exposure.
   resumed,   // The size of a copy that may begin in the middle of a pointer. Its source is remembered.
+  queued,    // A byte that is about to be stored in a queue. The number tells such stores apart.
+  mapped,    // The function may give a deque of bytes a new map. The value is `this`, and the number a block's size.
 };
 
 // Each operand is an exposure of its own.

@@ -1,7 +1,6 @@
 #include "analysis/split_pointers.hpp"
 
 #include "analysis/library_rules.hpp"
-#include "analysis/moved_pointers.hpp"
 #include "analysis/places.hpp"
 #include "analysis/statements.hpp"
 #include "analysis/value_flows.hpp"
@@ -17,23 +16,6 @@ bool hasPart(QualType type, llvm::function_ref<bool(QualType)> isWanted) {
   const RecordDecl* record = element->getAsRecordDecl();
   if (!record) return isWanted({element, 0});
   return llvm::any_of(record->fields(), [&](const FieldDecl* field) { return hasPart(field->getType(), isWanted); });
-}
-
-void addVariables(const Stmt& statement, SmallVectorImpl<const ValueDecl*>& variables) {
-  if (isa<UnaryExprOrTypeTraitExpr>(statement)) return;
-  if (isa<DeclRefExpr, MemberExpr>(statement)) {
-    if (const ValueDecl* variable = variableOf(cast<Expr>(&statement)); isa<VarDecl, FieldDecl>(variable))
-      variables.push_back(variable);
-    return;
-  }
-  for (const Stmt* child : statement.children())
-    if (child) addVariables(*child, variables);
-}
-
-SmallVector<const ValueDecl*> variablesIn(const Stmt& statement) {
-  SmallVector<const ValueDecl*> variables;
-  addVariables(statement, variables);
-  return variables;
 }
 
 } // namespace

@@ -91,6 +91,27 @@ const Expr* withoutConversions(const Expr* expression) {
   return inner == expression ? inner : withoutConversions(inner);
 }
 
+const ValueDecl* variableOf(const Expr* expression) {
+  expression = withoutCasts(expression);
+  if (const auto* step = dyn_cast<UnaryOperator>(expression); step && step->isIncrementDecrementOp())
+    return variableOf(step->getSubExpr());
+  if (const auto* step = dyn_cast<CompoundAssignOperator>(expression)) return variableOf(step->getLHS());
+  if (const auto* member = dyn_cast<MemberExpr>(expression)) return member->getMemberDecl();
+  const auto* name = dyn_cast<DeclRefExpr>(expression);
+  return name ? name->getDecl() : nullptr;
+}
+
+SmallVector<const ValueDecl*> variablesIn(const Stmt& statement) {
+  SmallVector<const ValueDecl*> variables;
+  auto* root = const_cast<Stmt*>(&statement);
+  walk(root, [&](Stmt*& slot) {
+    if (const Stmt* name = unwrapped(slot); isa<DeclRefExpr, MemberExpr>(name))
+      if (const ValueDecl* variable = variableOf(cast<Expr>(name)); isa<VarDecl, FieldDecl>(variable))
+        variables.push_back(variable);
+  });
+  return variables;
+}
+
 BinaryOperatorKind arithmeticOf(const BinaryOperator& operation) {
   return operation.isCompoundAssignmentOp() ? BinaryOperator::getOpForCompoundAssignment(operation.getOpcode())
                                             : operation.getOpcode();

@@ -36,6 +36,12 @@ inline clang::QualType pointeeOf(const clang::Expr* pointer) {
   return withoutCasts(pointer)->getType()->getPointeeType();
 }
 
+// The variable or field that an expression reads or steps, or null.
+const clang::ValueDecl* variableOf(const clang::Expr* expression);
+
+// All that it names.
+llvm::SmallVector<const clang::ValueDecl*> variablesIn(const clang::Stmt& statement);
+
 // `+` for both `+` and `+=`, and so on.
 clang::BinaryOperatorKind arithmeticOf(const clang::BinaryOperator& operation);
 

@@ -15,4 +15,7 @@ void checkExposure(llvm::IRBuilder<>& builder, abi::Key key, llvm::Value* object
 // For an operand or an offset. Returns whether the unit's flows wanted a check.
 bool checkArithmetic(llvm::CallInst& note, analysis::Note kind, abi::Key key, const StartUp& startUp);
 
+// Adds the code that abi::ByteStream describes, after the store of a note's value.
+void followQueuedByte(llvm::CallInst& note, abi::Key key);
+
 } // namespace gleaner::emit

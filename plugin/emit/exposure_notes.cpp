@@ -94,6 +94,10 @@ void ExposureNotes::noteAssignment(BinaryOperator& assignment) {
   if (isa<MemberExpr>(assignment.getLHS()->IgnoreParens())) noteKeptInField(assignment.getRHS());
   if (assignment.getType()->isPointerType() && analysis::splittingUnionOf(assignment.getLHS()))
     noteConversion(operandOf(assignment, 1), *assignment.getRHS());
+  if (!analysis::copiesByte(assignment)) return;
+  if (!queues_) queues_.emplace(function_);
+  if (queues_->isInQueue(*assignment.getLHS()))
+    notes_.around(operandOf(assignment, 1), Note::queued, {keys_.of(assignment.getOperatorLoc())});
 }
 
 void ExposureNotes::noteResumedCopy(CallExpr& call) {

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "analysis/byte_queues.hpp"
 #include "analysis/split_pointers.hpp"
 #include "emit/arithmetic_notes.hpp"
 
@@ -33,6 +34,7 @@ private:
   NoteWriter& notes_;
   llvm::DenseSet<const clang::Expr*> keptInField_;
   std::optional<analysis::PiecewiseCopies> copies_; // From its first memcpy on.
+  std::optional<analysis::ByteQueues> queues_;      // From its first copy of a byte on.
   std::optional<ArithmeticNotes> arithmetic_;       // Unless the function is exempt.
 };
 

@@ -157,6 +157,8 @@ void LifetimeNotes::noteFunction(FunctionDecl& function) {
     noteUnionMembers(*constructor);
   } else if (isa<CXXDestructorDecl>(method)) {
     if (analysis::isFinalized(record)) notes_.atStartOf(*method, Note::destructor, {keys_.ofFunction(*method)});
+  } else if (const std::size_t bytes = analysis::bytesInBlockMappedBy(function)) {
+    notes_.atStartOf(*method, Note::mapped, {bytes});
   } else if (const QualType element = analysis::droppedElement(function); !element.isNull()) {
     if (element->isIncompleteType() || analysis::isByte(element)) return;
     const model::Layout layout = layouts_.ofObject(element);

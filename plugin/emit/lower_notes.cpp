@@ -40,9 +40,11 @@ public:
       if (auto* call = dyn_cast<CallInst>(&instruction); call && isNote(call->getCalledOperand()))
         notes.push_back(call);
     // An operation is found as the user of its note.
-    for (CallInst* note : notes)
+    for (CallInst* note : notes) {
+      if (kindOf(*note) == Note::queued) followQueuedByte(*note, numberAt(*note, 2));
       if (const Note kind = kindOf(*note); kind == Note::operand || kind == Note::offset)
         hasOwnChecks = checkArithmetic(*note, kind, numberAt(*note, 2), startUp_) || hasOwnChecks;
+    }
     for (CallInst* note : notes) note->replaceAllUsesWith(note->getArgOperand(0));
     for (CallInst* note : notes) lower(*note);
   }
@@ -65,6 +67,7 @@ private:
     case Note::mention:
     case Note::operand:
     case Note::offset:
+    case Note::queued:
       break;
     case Note::block:
       typeBlock(dyn_cast<CallBase>(value), text);
@@ -86,6 +89,13 @@ private:
       break;
     case Note::wipe:
       wipeDestroyed(number);
+      break;
+    case Note::mapped:
+      hasOwnChecks = true;
+      for (EscapeEnumerator exits(function_, "gc.map", false); IRBuilder<>* exit = exits.Next();) {
+        builder_.SetInsertPoint(exit->GetInsertPoint());
+        callRuntime(GLEANER_ABI("note_deque"), builder_.getVoidTy(), {function_.getArg(0), builder_.getInt64(number)});
+      }
       break;
     case Note::resumed:
       callRuntime(GLEANER_ABI("resume_copy"), builder_.getVoidTy(), {remembered_.at(number), value});

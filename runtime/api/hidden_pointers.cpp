@@ -14,6 +14,11 @@ bool mayTakeLock() {
   return !roots::thisThread.isBusy && !roots::thisThread.isCollecting && !platform::Mutex::holdsAll;
 }
 
+void keepIfAddress(Address word) {
+  if (!(word & heap::Sieve::topTagBit) && runtime.heap.space.contains(heap::withoutTag(word)) && mayTakeLock())
+    abi::makeManual(pointerTo(word));
+}
+
 // Any conversion may come here once.
 [[gnu::noinline, clang::preserve_most]] void exposeSlowly(abi::Exposure* exposure, const void* object,
                                                           const void* other) {
@@ -63,10 +68,25 @@ void abi::resumeCopy(const void* source, std::size_t size) {
       const SavedErrno saved;
       if (!platform::isReadable(cut - before)) return;
     }
-    const Address word = heap::readWord(cut - before);
-    if (!(word & heap::Sieve::topTagBit) && runtime.heap.space.contains(heap::withoutTag(word)) && mayTakeLock())
-      makeManual(pointerTo(word));
+    keepIfAddress(heap::readWord(cut - before));
   }
+}
+
+constinit thread_local abi::ByteStream abi::byteStreams[byteStreamCount]{};
+
+[[clang::preserve_most]] void abi::followCut(ByteStream* stream) {
+  constexpr std::size_t addressBytes = heap::Sieve::topByte + 1;
+  const bool goesOn = std::exchange(stream->trueNext, stream->next) + 1 == stream->next;
+  stream->sinceCut = goesOn ? stream->sinceCut + 1 : 1;
+  keepIfAddress(stream->latest);
+  if (stream->sinceCut < addressBytes) keepIfAddress(stream->latest >> (wordSize - addressBytes) * 8);
+  (stream->sinceCut < wordSize - 1 ? stream->next : stream->trueNext) = 0;
+}
+
+void abi::noteDeque(const void* const* deque, std::size_t blockBytes) {
+  api::withLifetimes([&](lifetimes::Lifetimes& lifetimes) {
+    for (const void* map : std::span(deque, 2)) lifetimes.blockMaps.add(addressOf(map), blockBytes);
+  });
 }
 
 // A program that moves a pointer within its block may come here at each step, so that case needs no stack frame.

@@ -2,6 +2,7 @@
 // functions.
 #pragma once
 
+#include "lifetimes/block_maps.hpp"
 #include "lifetimes/finalizers.hpp"
 #include "lifetimes/kernel_pointers.hpp"
 #include "lifetimes/registrations.hpp"
@@ -13,15 +14,16 @@ class Lifetimes {
 public:
   explicit constexpr Lifetimes(heap::Heap& heap)
       : callbacks(heap), weak(heap.space), finalizers(heap.space), kernel(heap.space), registered(heap),
-        marker(heap, callbacks) {}
+        blockMaps(heap), marker(heap, callbacks) {}
 
-  // Guards the next five. A thread must not be stopped while it holds this: the collector takes it in each pause.
+  // Guards the next six. A thread must not be stopped while it holds this: the collector takes it in each pause.
   alignas(platform::lineSize) platform::Mutex lock;
   Callbacks callbacks;
   WeakReferences weak;
   Finalizers finalizers;
   KernelPointers kernel;
   Registrations registered;
+  BlockMaps blockMaps;
 
   LateMarker marker;
 
@@ -41,6 +43,7 @@ public:
     registered.markDependents(marker, full, markQuickly);
     weak.offerValues(marker, full);
     finalizers.offerContexts(marker, full);
+    blockMaps.offerJoints(marker);
     for (const Address cell : callbacks.tracedCells()) marker.traceIfAlive(cell);
     marker.catchUp(markQuickly);
   }
@@ -54,6 +57,7 @@ public:
     weak.dropUnmarked();
     finalizers.dropUnmarked();
     callbacks.dropUnmarked();
+    blockMaps.dropUnmarked();
     return marker.finish();
   }
 };

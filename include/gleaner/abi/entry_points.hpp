@@ -102,6 +102,23 @@ struct Exposure {
 // manual.
 void resumeCopy(const void* source, std::size_t size) asm(GLEANER_ABI("resume_copy"));
 
+// The bytes that a thread stores in a ring buffer or a chain of chunks. After each, the inline path is:
+//
+//     stream.latest = stream.latest >> 8 | byte << 56;  if (exchange(stream.next, address + 1) != address) followCut;
+//
+// If a pointer turns out to lie across the cut, its object becomes manual.
+struct ByteStream {
+  std::uint64_t latest;
+  std::uintptr_t next;
+  std::uintptr_t trueNext, sinceCut; // For the runtime, which clears `next` until a word has passed.
+};
+inline constexpr std::size_t byteStreamCount = 4;
+extern constinit thread_local ByteStream byteStreams[byteStreamCount] asm(GLEANER_ABI("byte_streams"));
+[[clang::preserve_most]] void followCut(ByteStream* stream) asm(GLEANER_ABI("follow_cut"));
+
+// A deque of bytes may have a new map, to which one of its first two words points.
+void noteDeque(const void* const* deque, std::size_t blockBytes) asm(GLEANER_ABI("note_deque"));
+
 // Makes `object` manual if the conversion hides it, unless `other` points into the same block.
 [[clang::preserve_most]] void expose(Exposure* exposure, const void* object,
                                      const void* other) asm(GLEANER_ABI("expose"));

@@ -1,0 +1,28 @@
+// A ring buffer, or a chain of chunks, that takes one byte at a time may cut a pointer in two. Bytes are stored all the
+// time, so the running program follows only the stores whose position both advances and starts again.
+#pragma once
+
+#include "clang/AST/Expr.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace gleaner::analysis {
+
+// Whether an assignment copies a byte, which it has not computed, to an element.
+bool copiesByte(const clang::BinaryOperator& assignment);
+
+class ByteQueues {
+public:
+  explicit ByteQueues(clang::FunctionDecl& function);
+
+  bool isInQueue(const clang::Expr& element) const;
+
+private:
+  void visit(const clang::Stmt& statement);
+  void visitOperator(const clang::BinaryOperator& operation);
+  void visitTest(const clang::Expr& condition, const clang::Stmt& consequence);
+
+  llvm::DenseSet<const clang::ValueDecl*> advancing_, restarting_;
+  llvm::SmallVector<const clang::VarDecl*> locals_;
+};
+
+} // namespace gleaner::analysis
