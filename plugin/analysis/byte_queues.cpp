@@ -15,6 +15,16 @@ bool isOne(const Expr* expression) {
   return literal && literal->getValue() == 1;
 }
 
+// The variables whose own values an expression works on, and not those that it only reads through.
+SmallVector<const ValueDecl*> termsOf(const Expr* expression) {
+  expression = withoutConversions(expression);
+  if (const ValueDecl* variable = variableOf(expression)) return {variable};
+  SmallVector<const ValueDecl*> terms;
+  if (const auto* operation = dyn_cast<BinaryOperator>(expression))
+    for (const Expr* operand : {operation->getLHS(), operation->getRHS()}) llvm::append_range(terms, termsOf(operand));
+  return terms;
+}
+
 // The same block may be longer afterwards, but it has no cut.
 bool isRealloc(const Expr* value) {
   const auto* call = dyn_cast<CallExpr>(withoutConversions(value));
@@ -22,72 +32,82 @@ bool isRealloc(const Expr* value) {
   return function && function->getIdentifier() && function->getName().contains("realloc");
 }
 
+// The `head` in `head = after(head)`, or null.
+const ValueDecl* movedByCall(const BinaryOperator& assignment) {
+  const auto* call = dyn_cast<CallExpr>(withoutConversions(assignment.getRHS()));
+  const ValueDecl* target = variableOf(assignment.getLHS());
+  const bool isMoved = assignment.getOpcode() == BO_Assign && assignment.getType()->isIntegerType() && call &&
+                       call->getNumArgs() == 1 && variableOf(withoutConversions(call->getArg(0))) == target;
+  return isMoved ? target : nullptr;
+}
+
+bool isAnyIn(ArrayRef<const ValueDecl*> variables, const llvm::DenseSet<const ValueDecl*>& set) {
+  return llvm::any_of(variables, [&](const ValueDecl* variable) { return set.contains(variable); });
+}
+
 } // namespace
 
 bool copiesByte(const BinaryOperator& assignment) {
   const Expr *target = assignment.getLHS()->IgnoreParens(), *value = withoutConversions(assignment.getRHS());
   return isByte(assignment.getType()) && !isa<DeclRefExpr, MemberExpr>(target) &&
-         (value->isGLValue() || isa<CallExpr>(value)) && !isa<StringLiteral>(value);
+         (value->isGLValue() || isa<CallExpr>(value));
 }
 
 ByteQueues::ByteQueues(FunctionDecl& function) {
-  forEachStatement(function, [&](Stmt*& slot) { visit(*unwrapped(slot)); });
-  // The position may be worked out ahead of the store.
-  for (const VarDecl* local : locals_)
-    for (const ValueDecl* source : variablesIn(*local->getInit()))
-      for (auto* set : {&advancing_, &restarting_})
-        if (set->contains(source)) set->insert(local);
+  forEachStatement(function, [&](Stmt*& slot) { findAdvance(*unwrapped(slot)); });
+  forEachStatement(function, [&](Stmt*& slot) { findRestart(*unwrapped(slot)); });
 }
 
-void ByteQueues::visit(const Stmt& statement) {
-  if (const auto* step = dyn_cast<UnaryOperator>(&statement); step && step->isIncrementOp()) {
+void ByteQueues::findAdvance(const Stmt& statement) {
+  if (const auto* step = dyn_cast<UnaryOperator>(&statement); step && step->isIncrementOp())
     advancing_.insert(variableOf(step));
-  } else if (const auto* operation = dyn_cast<BinaryOperator>(&statement)) {
-    visitOperator(*operation);
-  } else if (const auto* test = dyn_cast<IfStmt>(&statement); test && test->getCond()) {
-    visitTest(*test->getCond(), *test->getThen());
-  } else if (const auto* choice = dyn_cast<ConditionalOperator>(&statement)) {
-    for (const ValueDecl* variable : variablesIn(*choice->getCond()))
-      if (llvm::is_contained(variablesIn(*choice->getFalseExpr()), variable) ||
-          llvm::is_contained(variablesIn(*choice->getTrueExpr()), variable))
-        restarting_.insert(variable);
-  } else if (const auto* declaration = dyn_cast<DeclStmt>(&statement)) {
-    for (const VarDecl* variable : variablesOf(*declaration))
-      if (variable->hasInit() && !isByte(variable->getType())) locals_.push_back(variable);
+  if (const auto* operation = dyn_cast<BinaryOperator>(&statement)) {
+    const bool addsOne = arithmeticOf(*operation) == BO_Add && isOne(operation->getRHS());
+    advancing_.insert(addsOne ? variableOf(withoutConversions(operation->getLHS())) : movedByCall(*operation));
   }
 }
 
-void ByteQueues::visitOperator(const BinaryOperator& operation) {
-  const BinaryOperatorKind kind = arithmeticOf(operation);
-  const Expr* left = withoutConversions(operation.getLHS());
-  if (kind == BO_Add && isOne(operation.getRHS())) advancing_.insert(variableOf(left));
-  if (kind == BO_Rem || kind == BO_And)
-    for (const ValueDecl* variable : variablesIn(*left)) restarting_.insert(variable);
-  // As in `head = after(head)`.
-  const auto* call = dyn_cast<CallExpr>(withoutConversions(operation.getRHS()));
-  if (kind == BO_Assign && call && !isRealloc(call) && llvm::is_contained(variablesIn(*call), variableOf(left))) {
-    advancing_.insert(variableOf(left));
-    restarting_.insert(variableOf(left));
+void ByteQueues::findRestart(const Stmt& statement) {
+  if (const auto* operation = dyn_cast<BinaryOperator>(&statement)) {
+    const BinaryOperatorKind kind = arithmeticOf(*operation);
+    restarting_.insert(movedByCall(*operation));
+    if (kind == BO_Rem || kind == BO_And) restartIfAdvancing(termsOf(operation->getLHS()));
+  } else if (const auto* choice = dyn_cast<ConditionalOperator>(&statement)) {
+    const auto isZero = [](const Expr* branch) { return isa<IntegerLiteral>(withoutConversions(branch)); };
+    if (isZero(choice->getTrueExpr()) || isZero(choice->getFalseExpr())) restartIfAdvancing(termsOf(choice->getCond()));
+  } else if (const auto* test = dyn_cast<IfStmt>(&statement); test && test->getCond()) {
+    if (isAnyIn(termsOf(test->getCond()), advancing_)) findRestartAfter(*test->getCond(), *test->getThen());
+  } else if (const auto* declaration = dyn_cast<DeclStmt>(&statement)) {
+    for (const VarDecl* variable : variablesOf(*declaration)) findReducedCopy(*variable);
   }
+}
+
+void ByteQueues::restartIfAdvancing(ArrayRef<const ValueDecl*> terms) {
+  if (isAnyIn(terms, advancing_)) restarting_.insert(terms.begin(), terms.end());
 }
 
 // What the test of a position leads to must put that position, or its base, somewhere else.
-void ByteQueues::visitTest(const Expr& condition, const Stmt& consequence) {
+void ByteQueues::findRestartAfter(const Expr& condition, const Stmt& consequence) {
   const auto* assignment = dyn_cast<BinaryOperator>(&consequence);
-  if (assignment && assignment->getOpcode() == BO_Assign && !isRealloc(assignment->getRHS())) {
-    const ValueDecl* target = variableOf(assignment->getLHS());
-    if (target && llvm::is_contained(variablesIn(condition), target)) restarting_.insert(target);
-  }
+  if (assignment && assignment->getOpcode() == BO_Assign && !isRealloc(assignment->getRHS()))
+    if (const ValueDecl* target = variableOf(assignment->getLHS()); llvm::is_contained(variablesIn(condition), target))
+      restarting_.insert(target);
   if (isa<CompoundStmt, ExprWithCleanups>(consequence))
-    for (const Stmt* child : consequence.children()) visitTest(condition, *child);
+    for (const Stmt* child : consequence.children()) findRestartAfter(condition, *child);
+}
+
+// The position may be worked out ahead of the store.
+void ByteQueues::findReducedCopy(const VarDecl& variable) {
+  const auto* value = variable.hasInit() ? dyn_cast<BinaryOperator>(withoutConversions(variable.getInit())) : nullptr;
+  if (value && llvm::is_contained({BO_Rem, BO_And}, value->getOpcode()) && isAnyIn(termsOf(value), advancing_)) {
+    advancing_.insert(&variable);
+    restarting_.insert(&variable);
+  }
 }
 
 bool ByteQueues::isInQueue(const Expr& element) const {
   const auto variables = variablesIn(element);
-  const auto isAnyIn = [&](const auto& set) {
-    return llvm::any_of(variables, [&](const ValueDecl* variable) { return set.contains(variable); });
-  };
-  return isAnyIn(advancing_) && isAnyIn(restarting_);
+  return isAnyIn(variables, advancing_) && isAnyIn(variables, restarting_);
 }
 
 } // namespace gleaner::analysis

@@ -17,12 +17,13 @@ public:
   bool isInQueue(const clang::Expr& element) const;
 
 private:
-  void visit(const clang::Stmt& statement);
-  void visitOperator(const clang::BinaryOperator& operation);
-  void visitTest(const clang::Expr& condition, const clang::Stmt& consequence);
+  void findAdvance(const clang::Stmt& statement);
+  void findRestart(const clang::Stmt& statement);
+  void findRestartAfter(const clang::Expr& condition, const clang::Stmt& consequence);
+  void findReducedCopy(const clang::VarDecl& variable);
+  void restartIfAdvancing(llvm::ArrayRef<const clang::ValueDecl*> terms);
 
   llvm::DenseSet<const clang::ValueDecl*> advancing_, restarting_;
-  llvm::SmallVector<const clang::VarDecl*> locals_;
 };
 
 } // namespace gleaner::analysis
