@@ -63,25 +63,16 @@ template <class Otherwise>
   return otherwise();
 }
 
-// An untyped block has a spare byte.
-template <class Otherwise>
-[[gnu::always_inline]] inline void* allocateUntypedQuickly(std::size_t size, Otherwise otherwise) {
-  if (size < abi::largestLaneCell) [[likely]] {
-    const heap::SizeClass sizeClass = size / heap::granule;
-    const std::size_t cellSize = heap::cellSizeOf(sizeClass);
-    if (const Address cell = heap::takeListed(roots::thisThread.lanes[heap::untypedPool(sizeClass)])) [[likely]]
-      return zeroCell(cell, cellSize);
-  }
-  return otherwise();
-}
-
-template <class Otherwise>
-[[gnu::always_inline]] inline void* allocateManualQuickly(std::size_t size, Otherwise otherwise) {
-  if (size - 1 < abi::largestLaneCell) [[likely]] {
-    const heap::SizeClass sizeClass = (size - 1) / heap::granule;
-    const std::size_t cellSize = heap::cellSizeOf(sizeClass);
-    if (const Address cell = heap::takeListed(roots::thisThread.lanes[heap::manualPool(sizeClass)])) [[likely]]
-      return prepareManualCell(cell, cellSize);
+// For the two types whose lanes have fixed places. An untyped block has a spare byte.
+template <heap::TypeId Id, class Otherwise>
+[[gnu::always_inline]] inline void* allocateBlockQuickly(std::size_t size, Otherwise otherwise) {
+  constexpr bool isManual = Id == heap::Types::manual;
+  static_assert(isManual || Id == heap::Types::untyped);
+  if (const std::size_t lastByte = isManual ? size - 1 : size; lastByte < abi::largestLaneCell) [[likely]] {
+    const heap::SizeClass sizeClass = lastByte / heap::granule;
+    const heap::PoolId pool = isManual ? heap::manualPool(sizeClass) : heap::untypedPool(sizeClass);
+    if (const Address cell = heap::takeListed(roots::thisThread.lanes[pool])) [[likely]]
+      return (isManual ? prepareManualCell : zeroCell)(cell, heap::cellSizeOf(sizeClass));
   }
   return otherwise();
 }

@@ -20,7 +20,7 @@ inline constexpr std::size_t kindCount = 4;
 // Gives null on failure. Those that are scanned come back zeroed.
 void* allocate(Kind kind, std::size_t size, std::size_t alignment = heap::granule);
 
-// A bump in the thread's current run, or else whatever `otherwise` returns.
+// The next cell of the thread's lane, or else whatever `otherwise` returns.
 using Fallback = void* (*)(std::size_t size);
 void* bumpScanned(std::size_t size, Fallback otherwise);
 void* bumpAtomic(std::size_t size, Fallback otherwise);

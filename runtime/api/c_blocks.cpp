@@ -20,8 +20,8 @@ using heap::Types;
                                                std::size_t alignment = heap::granule) {
   const auto otherwise = [&] { return allocateSlowly(type, size, alignment); };
   if (alignment > heap::granule) return otherwise();
-  if (type == Types::untyped) return allocateUntypedQuickly(size, otherwise);
-  return type == Types::manual ? allocateManualQuickly(size, otherwise) : otherwise();
+  if (type == Types::untyped) return allocateBlockQuickly<Types::untyped>(size, otherwise);
+  return type == Types::manual ? allocateBlockQuickly<Types::manual>(size, otherwise) : otherwise();
 }
 
 // A manual block may have been made so on purpose, and a block of another type may hold what the new one would hide.

@@ -21,7 +21,7 @@ namespace {
 [[gnu::noinline]] void* allocateSlowly(size_t size) noexcept { return api::orNoMemory(api::allocateUntyped(size)); }
 
 [[gnu::always_inline]] inline void* allocateBlock(size_t size) {
-  return api::allocateUntypedQuickly(size, [&] { return allocateSlowly(size); });
+  return api::allocateBlockQuickly<Types::untyped>(size, [&] { return allocateSlowly(size); });
 }
 
 char* copyText(const char* text, size_t length) {

@@ -32,7 +32,8 @@ gleaner_weak* gleaner_weak_new(const void* target, const void* value) {
 std::size_t gleaner_address_key(const void* address) { return ~addressOf(address); }
 
 gleaner_pinned* gleaner_pin(const void* object) {
-  void* cell = api::allocateManualQuickly(sizeof object, [] { return api::allocateManual(sizeof object); });
+  void* cell =
+      api::allocateBlockQuickly<heap::Types::manual>(sizeof object, [] { return api::allocateManual(sizeof object); });
   if (cell) *static_cast<const void**>(cell) = object;
   return static_cast<gleaner_pinned*>(cell);
 }

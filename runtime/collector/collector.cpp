@@ -1,6 +1,6 @@
 // A collection is one or more pauses, each of which does the same:
 //
-//   1. Stop the threads, and take back their runs of vacant cells.
+//   1. Stop the threads, and take back their lists of vacant cells.
 //   2. Queue the pages that were written since the last pause, and scan the roots.
 //   3. Mark, for as long as the pause is allowed.
 //   4. If nothing is left to mark, settle weak references and finalizers, sweep, and plan the next collection.

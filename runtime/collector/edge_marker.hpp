@@ -6,7 +6,7 @@
 
 #include "collector/worklist.hpp"
 #include "heap/heap.hpp"
-#include "platform/cpu.hpp"
+#include "platform/best_vectors.hpp"
 
 namespace gleaner::collector {
 

@@ -8,6 +8,17 @@
 
 namespace gleaner::collector {
 
+// The processor drops prefetches that come in a long burst, so they run a little ahead of the visits.
+template <class Item, class Fetch, class Visit>
+[[gnu::always_inline]] inline void forEachFetched(std::span<Item> items, Fetch fetch, Visit visit) {
+  constexpr std::size_t lead = 32;
+  for (const Item item : items.first(std::min(lead, items.size()))) fetch(item);
+  for (std::size_t index = 0; index < items.size(); ++index) {
+    if (index + lead < items.size()) fetch(items[index + lead]);
+    visit(items[index]);
+  }
+}
+
 class Marker {
 public:
   constexpr Marker(heap::Heap& heap, const bool& notesStrays) : heap_(heap), edges_(heap, work.tasks, notesStrays) {}
@@ -33,10 +44,14 @@ public:
   void releaseMemory();
 
 private:
+  static constexpr std::size_t longestRescan = 8 * heap::blockSize;
+
   std::size_t scanBatch();
   std::size_t scanFirstOfPart(Range part);
   void scanPart(const heap::Cell& cell, Range part);
   void scanFreedPart(const heap::Cell& cell, Range part);
+
+  // These are in rescan.cpp.
   void rescan(Rescan wanted);
   void rescanManual(const heap::Block& block, Range span, Range starts, Range part);
   void rescanMarked(heap::BlockIndex head, platform::LabelledCells cells, Range part);

@@ -5,7 +5,7 @@
 namespace gleaner::heap {
 namespace {
 
-// In a fuller chunk, the runs are short and a young collection has many old objects to scan again.
+// In a fuller chunk, new objects are far apart and a young collection has many old objects to scan again.
 bool isRoomy(const Chunk& chunk) { return chunk.vacantBytes() >= chunkSize / 4 * 3; }
 
 } // namespace

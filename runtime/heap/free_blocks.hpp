@@ -1,7 +1,7 @@
 // Decides which blocks to allocate from next, and which to give back to the system. Guarded by the heap's lock.
 //
 // After each collection the chunks are ranked, emptiest first, and they are admitted in that order as they are needed.
-// So new objects gather in few chunks, with long runs of vacant cells, and the other chunks stay write-protected.
+// So new objects gather in few chunks, close together, and the other chunks stay write-protected.
 #pragma once
 
 #include <array>

@@ -9,7 +9,7 @@ namespace gleaner::heap {
 
 // Each class has a shared pool, in which a note gives each cell's type, and a manual one. A type that is allocated
 // often gets a pool of its own while they last, and with it the inline path. Those of untyped blocks have fixed places,
-// so that malloc finds its lane without a lookup. Each pool costs every thread 24 bytes.
+// so that malloc finds its lane without a lookup. Each pool costs every thread 32 bytes, and 2 KB once that uses it.
 inline constexpr PoolId firstOwnPool = 2 * classCount + laneClassCount;
 inline constexpr PoolId poolCount = firstOwnPool + 256;
 inline constexpr PoolId noPool = UINT16_MAX;

@@ -21,7 +21,7 @@ std::size_t Heap::reusableBytes() const {
 }
 
 void Heap::sweepChunk(std::size_t index) {
-  // A span with less room is left alone until more of it dies: its runs would be too short to repay the search.
+  // A span with less room is left alone until more of it dies: its cells would be too few to repay the search.
   constexpr std::size_t leastVacantShare = 8;
   Chunk& chunk = space.chunks()[index];
   chunk.unswept = false;

@@ -3,6 +3,8 @@
 #include <mutex>
 #include <utility>
 
+#include "platform/best_vectors.hpp"
+
 namespace gleaner::heap {
 
 struct ThreadCache::List {
@@ -100,7 +102,8 @@ std::size_t ThreadCache::retire(const Space& space) {
       const std::size_t vacant = space.vacantBytesIn(span);
       unused += vacant - vacant * std::exchange(claim.nextCell, 0) / space.block(span).cellCount;
     }
-    claim.queued = claim.batch = 0;
+    claim.queued = 0;
+    claim.batch = 0;
   }
   activeCount_ = 0;
   return unused;

@@ -15,7 +15,7 @@ public:
   // and takes more of the first-level cache.
   static constexpr std::size_t longestList = 256;
 
-  // Takes over the memory of `ended`, the cache of a thread that is gone, if there is one.
+  // A new thread takes over the lists of one that has ended.
   struct List;
   explicit ThreadCache(Lanes& lanes, List* spareLists = nullptr) : lanes_(lanes), spare_(spareLists) {}
   List* giveUpLists();

@@ -28,13 +28,13 @@ heap::TypeId typeFor(const void* caller) {
 
 [[gnu::noinline]] void* allocateCollecting(std::size_t size, const void* caller) noexcept {
   if (typeFor(caller) == Types::manual) return allocateSlowly(size);
-  return api::allocateUntypedQuickly(size, [&] { return api::orNoMemory(api::allocateUntyped(size)); });
+  return api::allocateBlockQuickly<Types::untyped>(size, [&] { return api::orNoMemory(api::allocateUntyped(size)); });
 }
 
 [[gnu::always_inline]] inline void* allocateBlock(std::size_t size) {
   if (api::runtime.options.collectsMalloc) [[unlikely]]
     return allocateCollecting(size, __builtin_return_address(0));
-  return api::allocateManualQuickly(size, [&] { return allocateSlowly(size); });
+  return api::allocateBlockQuickly<Types::manual>(size, [&] { return allocateSlowly(size); });
 }
 
 // The threads that glibc starts for timers and notifications call free before they run any of the program's code.

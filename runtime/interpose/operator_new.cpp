@@ -32,7 +32,8 @@ namespace {
                            Range{runtime.libraryCodeBegin, runtime.libraryCodeEnd}.contains(addressOf(caller));
   const auto otherwise = [&] { return allocateInGeneral(isCollected, size, alignment, nothrow); };
   if (alignment > heap::granule) return otherwise();
-  return isCollected ? api::allocateUntypedQuickly(size, otherwise) : api::allocateManualQuickly(size, otherwise);
+  return isCollected ? api::allocateBlockQuickly<heap::Types::untyped>(size, otherwise)
+                     : api::allocateBlockQuickly<heap::Types::manual>(size, otherwise);
 }
 
 // For the forms that the standard defines in terms of another.

@@ -12,6 +12,10 @@
 
 namespace gleaner::platform {
 
+// Whether WideVectors can run here, and whether they are in use. That is settled before the heap is set up.
+bool hasWideVectors();
+[[gnu::visibility("hidden")]] extern constinit bool usesWideVectors;
+
 // Runs `body` with every register that a caller may rely on stored at or above `stackPointer`.
 void withRegistersOnStack(FunctionRef<void(Address stackPointer)> body);
 

@@ -44,6 +44,8 @@ struct PageQuery {
   std::uint64_t allOf, anyOf, noneOf = 0;
 };
 
+inline constexpr PageQuery everWritten{false, 0, PageQuery::touched, PageQuery::ofFile | PageQuery::onlyRead};
+
 // Visits the runs of pages that match. Fails before Linux 6.7.
 [[nodiscard]] bool scanPages(int pagemap, Range range, PageQuery query, FunctionRef<void(Range)> visit);
 

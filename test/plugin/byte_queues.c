@@ -1,5 +1,5 @@
-/* Only a queue's bytes are followed. Other loops over bytes stay as they are. */
-/* RUN: %with-plugin -x c -std=gnu17 -O2 -S -emit-llvm %s -o - | FileCheck %s */
+// Only a queue's bytes are followed. Other loops over bytes stay as they are.
+// RUN: %with-plugin -x c -std=gnu17 -O2 -S -emit-llvm %s -o - | FileCheck %s
 #include <stdlib.h>
 
 struct Buffer {
@@ -8,22 +8,22 @@ struct Buffer {
 };
 char* writeEscape(char* out, char byte);
 
-/* CHECK-LABEL: @toRing(
- * CHECK: follow_cut */
+// CHECK-LABEL: @toRing(
+// CHECK: follow_cut
 void toRing(struct Buffer* ring, char byte) { ring->bytes[ring->used++ % ring->room] = byte; }
 
-/* CHECK-LABEL: @append(
- * CHECK-NOT: byte_streams
- * CHECK: {{^[}]}} */
+// CHECK-LABEL: @append(
+// CHECK-NOT: byte_streams
+// CHECK: {{^[}]}}
 void append(struct Buffer* buffer, char byte) {
   if (buffer->used == buffer->room)
-    buffer->bytes = realloc(buffer->bytes, buffer->room *= 2); /* NOLINT(bugprone-suspicious-realloc-usage) */
+    buffer->bytes = realloc(buffer->bytes, buffer->room *= 2); // NOLINT(bugprone-suspicious-realloc-usage)
   buffer->bytes[buffer->used++] = byte;
 }
 
-/* CHECK-LABEL: @quote(
- * CHECK-NOT: byte_streams
- * CHECK: {{^[}]}} */
+// CHECK-LABEL: @quote(
+// CHECK-NOT: byte_streams
+// CHECK: {{^[}]}}
 void quote(char* out, const char* in, size_t size) {
   size_t index;
   for (index = 0; index < size; ++index)
@@ -33,7 +33,7 @@ void quote(char* out, const char* in, size_t size) {
       *out++ = in[index];
 }
 
-/* CHECK-LABEL: @poke(
- * CHECK-NOT: byte_streams
- * CHECK: {{^[}]}} */
+// CHECK-LABEL: @poke(
+// CHECK-NOT: byte_streams
+// CHECK: {{^[}]}}
 void poke(char* memory, size_t address, char byte) { memory[address & 0xffff] = byte; }

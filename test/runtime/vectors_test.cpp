@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "heap/sieve.hpp"
+#include "platform/best_vectors.hpp"
 
 namespace gleaner::platform {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 template <class Vectors> class VectorsTest : public testing::Test {
 protected:
   void SetUp() override {
-    if (std::is_same_v<Vectors, WideVectors> && !WideVectors::isUsable()) GTEST_SKIP() << "no AVX-512";
+    if (std::is_same_v<Vectors, WideVectors> && !hasWideVectors()) GTEST_SKIP() << "no AVX-512";
   }
 
   Address memory() const { return addressOf(bytes.data()); }

@@ -90,7 +90,10 @@ extern std::atomic<std::uint32_t> flowVersion asm(GLEANER_ABI("flow_version"));
 
 // A number can point into the heap only if, without its tag, it is less than 2^heapBits above this.
 extern std::uintptr_t heapBase asm(GLEANER_ABI("heap_base"));
-inline constexpr unsigned heapBits = 40, addressBits = 47;
+inline constexpr unsigned heapBits = 40;
+
+// A user address has this many bits. Programs keep tags in those above.
+inline constexpr unsigned addressBits = 47;
 
 // One for each conversion of a pointer to a number. The code there calls `expose` unless `quietIn` is the version.
 struct Exposure {

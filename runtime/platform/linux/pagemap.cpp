@@ -92,8 +92,7 @@ TouchedPages::~TouchedPages() {
 // Returns the pages that the kernel did not tell about.
 Range TouchedPages::ask(Range pages, FunctionRef<void(Range)> visit) {
   if (file_ == unopened) file_ = openPagemap();
-  const PageQuery query{false, 0, PageQuery::touched, PageQuery::ofFile | PageQuery::onlyRead};
-  return scanPages(file_, pages, query, visit) ? Range{} : readEntries(file_, pages, visit);
+  return scanPages(file_, pages, everWritten, visit) ? Range{} : readEntries(file_, pages, visit);
 }
 
 void TouchedPages::forEach(Range range, FunctionRef<void(Range)> visit) {

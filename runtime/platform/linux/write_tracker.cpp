@@ -84,8 +84,7 @@ bool WriteTracker::takeWritten(Range range, Pages pages, FunctionRef<void(Range)
 }
 
 void WriteTracker::forEachTouched(Range range, FunctionRef<void(Range)> visit) const {
-  if (!scanPages(pagemap_.numberIfOurs(), range, {false, 0, PageQuery::touched, PageQuery::onlyRead}, visit))
-    visit(range);
+  if (!scanPages(pagemap_.numberIfOurs(), range, everWritten, visit)) visit(range);
 }
 
 } // namespace gleaner::platform

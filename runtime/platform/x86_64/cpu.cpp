@@ -12,7 +12,7 @@ using _Bool = bool; // NOLINT(bugprone-reserved-identifier): the next header is 
 namespace gleaner::platform {
 
 // That leaves out the first processors with AVX-512, which slow down for a while after using it.
-bool WideVectors::isUsable() {
+bool hasWideVectors() {
   return CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ) &&
          CPU_FEATURE_ACTIVE(AVX512VL) && CPU_FEATURE_ACTIVE(AVX512CD) && CPU_FEATURE_ACTIVE(AVX512_VBMI2) &&
          CPU_FEATURE_ACTIVE(BMI2);
