@@ -1,8 +1,11 @@
 #include "analysis/byte_queues.hpp"
 
+#include "analysis/notes.hpp"
 #include "analysis/statements.hpp"
 #include "analysis/type_layouts.hpp"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Basic/Builtins.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace gleaner::analysis {
 
@@ -10,104 +13,119 @@ using namespace clang;
 
 namespace {
 
-bool isOne(const Expr* expression) {
+bool isLiteral(const Expr* expression, std::uint64_t value) {
   const auto* literal = dyn_cast<IntegerLiteral>(withoutConversions(expression));
-  return literal && literal->getValue() == 1;
+  return literal && literal->getValue() == value;
+}
+
+// A pointer to a position stands for it.
+const ValueDecl* positionOf(const Expr* expression) {
+  expression = withoutConversions(expression);
+  const auto* operation = dyn_cast<UnaryOperator>(expression);
+  if (!operation || operation->getOpcode() == UO_AddrOf) return variableOf(expression);
+  return operation->getOpcode() == UO_Deref && isByte(operation->getType()) ? nullptr
+                                                                            : positionOf(operation->getSubExpr());
 }
 
 // The variables whose own values an expression works on, and not those that it only reads through.
-SmallVector<const ValueDecl*> termsOf(const Expr* expression) {
-  expression = withoutConversions(expression);
-  if (const ValueDecl* variable = variableOf(expression)) return {variable};
+SmallVector<const ValueDecl*> termsOf(const Expr* whole) {
   SmallVector<const ValueDecl*> terms;
-  if (const auto* operation = dyn_cast<BinaryOperator>(expression))
-    for (const Expr* operand : {operation->getLHS(), operation->getRHS()}) llvm::append_range(terms, termsOf(operand));
+  for (SmallVector<const Expr*> pending{whole}; !pending.empty();) {
+    const Expr* expression = withoutConversions(pending.pop_back_val());
+    const auto* call = dyn_cast<CallExpr>(expression);
+    if (const ValueDecl* variable = positionOf(expression))
+      terms.push_back(variable);
+    else if (call && call->getBuiltinCallee() == Builtin::BI__builtin_expect)
+      pending.push_back(call->getArg(0));
+    else if (const auto* choice = dyn_cast<ConditionalOperator>(expression))
+      pending.append({choice->getTrueExpr(), choice->getFalseExpr()});
+    else if (isa<BinaryOperator>(expression) || (isa<UnaryOperator>(expression) && !expression->isGLValue()))
+      for (const Stmt* operand : expression->children()) pending.push_back(cast<Expr>(operand));
+  }
   return terms;
 }
 
-// The same block may be longer afterwards, but it has no cut.
-bool isRealloc(const Expr* value) {
-  const auto* call = dyn_cast<CallExpr>(withoutConversions(value));
-  const FunctionDecl* function = call ? call->getDirectCallee() : nullptr;
-  return function && function->getIdentifier() && function->getName().contains("realloc");
+bool hasCall(const Stmt* statement) {
+  return statement &&
+         ((isa<CallExpr>(statement) && !asNote(statement)) || llvm::any_of(statement->children(), hasCall));
 }
 
-// The `head` in `head = after(head)`, or null.
-const ValueDecl* movedByCall(const BinaryOperator& assignment) {
-  const auto* call = dyn_cast<CallExpr>(withoutConversions(assignment.getRHS()));
-  const ValueDecl* target = variableOf(assignment.getLHS());
-  const bool isMoved = assignment.getOpcode() == BO_Assign && assignment.getType()->isIntegerType() && call &&
-                       call->getNumArgs() == 1 && variableOf(withoutConversions(call->getArg(0))) == target;
-  return isMoved ? target : nullptr;
-}
-
-bool isAnyIn(ArrayRef<const ValueDecl*> variables, const llvm::DenseSet<const ValueDecl*>& set) {
-  return llvm::any_of(variables, [&](const ValueDecl* variable) { return set.contains(variable); });
+// A pointer to bytes that comes from a call is the same output, further on or in a longer block.
+bool isSameOutput(const Expr& value) {
+  return value.getType()->isPointerType() && isByte(value.getType()->getPointeeType()) && hasCall(&value);
 }
 
 } // namespace
 
 bool copiesByte(const BinaryOperator& assignment) {
   const Expr *target = assignment.getLHS()->IgnoreParens(), *value = withoutConversions(assignment.getRHS());
-  return isByte(assignment.getType()) && !isa<DeclRefExpr, MemberExpr>(target) &&
-         (value->isGLValue() || isa<CallExpr>(value));
+  if (const auto* masked = dyn_cast<BinaryOperator>(value);
+      masked && masked->getOpcode() == BO_And && isLiteral(masked->getRHS(), UINT8_MAX))
+    value = withoutConversions(masked->getLHS());
+  if (!isByte(assignment.getType()) || isa<DeclRefExpr, MemberExpr>(target)) return false;
+  // A decompressor or a cipher moves bytes within its window.
+  const auto *to = dyn_cast<ArraySubscriptExpr>(target), *from = dyn_cast<ArraySubscriptExpr>(value);
+  return (value->isGLValue() || isa<CallExpr>(value)) &&
+         !(to && from && variablesIn(*to->getBase()) == variablesIn(*from->getBase()));
 }
 
 ByteQueues::ByteQueues(FunctionDecl& function) {
-  forEachStatement(function, [&](Stmt*& slot) { findAdvance(*unwrapped(slot)); });
-  forEachStatement(function, [&](Stmt*& slot) { findRestart(*unwrapped(slot)); });
+  forEachStatement(function, [&](Stmt*& slot) { visit(*unwrapped(slot)); });
 }
 
-void ByteQueues::findAdvance(const Stmt& statement) {
-  if (const auto* step = dyn_cast<UnaryOperator>(&statement); step && step->isIncrementOp())
-    advancing_.insert(variableOf(step));
-  if (const auto* operation = dyn_cast<BinaryOperator>(&statement)) {
-    const bool addsOne = arithmeticOf(*operation) == BO_Add && isOne(operation->getRHS());
-    advancing_.insert(addsOne ? variableOf(withoutConversions(operation->getLHS())) : movedByCall(*operation));
-  }
-}
-
-void ByteQueues::findRestart(const Stmt& statement) {
-  if (const auto* operation = dyn_cast<BinaryOperator>(&statement)) {
-    const BinaryOperatorKind kind = arithmeticOf(*operation);
-    restarting_.insert(movedByCall(*operation));
-    if (kind == BO_Rem || kind == BO_And) restartIfAdvancing(termsOf(operation->getLHS()));
-  } else if (const auto* choice = dyn_cast<ConditionalOperator>(&statement)) {
-    const auto isZero = [](const Expr* branch) { return isa<IntegerLiteral>(withoutConversions(branch)); };
-    if (isZero(choice->getTrueExpr()) || isZero(choice->getFalseExpr())) restartIfAdvancing(termsOf(choice->getCond()));
+void ByteQueues::visit(const Stmt& statement) {
+  if (const auto* step = dyn_cast<UnaryOperator>(&statement); step && step->isIncrementOp()) {
+    advancing_.insert(positionOf(step));
+    if (step->getType()->isSpecificBuiltinType(BuiltinType::UChar)) wrapping_.insert(positionOf(step));
+  } else if (const auto* operation = dyn_cast<BinaryOperator>(&statement)) {
+    visitOperator(*operation);
   } else if (const auto* test = dyn_cast<IfStmt>(&statement); test && test->getCond()) {
-    if (isAnyIn(termsOf(test->getCond()), advancing_)) findRestartAfter(*test->getCond(), *test->getThen());
+    for (const Stmt* branch : {test->getThen(), test->getElse()}) visitBranch(*test->getCond(), branch);
   } else if (const auto* declaration = dyn_cast<DeclStmt>(&statement)) {
-    for (const VarDecl* variable : variablesOf(*declaration)) findReducedCopy(*variable);
+    for (const VarDecl* variable : variablesOf(*declaration))
+      if (variable->hasInit()) visitDefinition(variable, variable->getInit());
   }
 }
 
-void ByteQueues::restartIfAdvancing(ArrayRef<const ValueDecl*> terms) {
-  if (isAnyIn(terms, advancing_)) restarting_.insert(terms.begin(), terms.end());
+void ByteQueues::visitOperator(const BinaryOperator& operation) {
+  const BinaryOperatorKind kind = arithmeticOf(operation);
+  if (kind == BO_Add && isLiteral(operation.getRHS(), 1)) advancing_.insert(positionOf(operation.getLHS()));
+  if (kind == BO_Assign) visitDefinition(positionOf(operation.getLHS()), operation.getRHS());
+  if (kind == BO_Rem || kind == BO_And)
+    for (const ValueDecl* term : termsOf(operation.getLHS()))
+      if (!term->getType()->isPointerType() || !isByte(term->getType()->getPointeeType())) wrapping_.insert(term);
 }
 
-// What the test of a position leads to must put that position, or its base, somewhere else.
-void ByteQueues::findRestartAfter(const Expr& condition, const Stmt& consequence) {
-  const auto* assignment = dyn_cast<BinaryOperator>(&consequence);
-  if (assignment && assignment->getOpcode() == BO_Assign && !isRealloc(assignment->getRHS()))
-    if (const ValueDecl* target = variableOf(assignment->getLHS()); llvm::is_contained(variablesIn(condition), target))
-      restarting_.insert(target);
-  if (isa<CompoundStmt, ExprWithCleanups>(consequence))
-    for (const Stmt* child : consequence.children()) findRestartAfter(condition, *child);
-}
-
-// The position may be worked out ahead of the store.
-void ByteQueues::findReducedCopy(const VarDecl& variable) {
-  const auto* value = variable.hasInit() ? dyn_cast<BinaryOperator>(withoutConversions(variable.getInit())) : nullptr;
-  if (value && llvm::is_contained({BO_Rem, BO_And}, value->getOpcode()) && isAnyIn(termsOf(value), advancing_)) {
-    advancing_.insert(&variable);
-    restarting_.insert(&variable);
+void ByteQueues::visitDefinition(const ValueDecl* target, const Expr* value) {
+  if (!target) return;
+  value = withoutConversions(value);
+  llvm::append_range(sources_[target], termsOf(value));
+  if (const auto* choice = dyn_cast<ConditionalOperator>(value); choice && !isSameOutput(*choice))
+    resets_.push_back({target, termsOf(choice->getCond())});
+  // As in `head = after(head)`.
+  const auto* call = dyn_cast<CallExpr>(value);
+  if (call && call->getType()->isIntegerType() && call->getNumArgs() > 0 && positionOf(call->getArg(0)) == target) {
+    advancing_.insert(target);
+    wrapping_.insert(target);
   }
+}
+
+void ByteQueues::visitBranch(const Expr& condition, const Stmt* branch) {
+  if (isa_and_nonnull<CompoundStmt, ExprWithCleanups>(branch))
+    for (const Stmt* child : branch->children()) visitBranch(condition, child);
+  const auto* assignment = dyn_cast_or_null<BinaryOperator>(branch);
+  if (!assignment || !llvm::is_contained({BO_Assign, BO_SubAssign}, assignment->getOpcode())) return;
+  if (!isSameOutput(*assignment->getRHS())) resets_.push_back({positionOf(assignment->getLHS()), termsOf(&condition)});
 }
 
 bool ByteQueues::isInQueue(const Expr& element) const {
-  const auto variables = variablesIn(element);
-  return isAnyIn(variables, advancing_) && isAnyIn(variables, restarting_);
+  llvm::SmallSetVector<const ValueDecl*, 8> position;
+  for (const ValueDecl* variable : variablesIn(element)) position.insert(variable);
+  for (std::size_t next = 0; next < position.size(); ++next)
+    for (const ValueDecl* source : sources_.lookup(position[next])) position.insert(source);
+  const auto isPart = [&](const ValueDecl* variable) { return position.contains(variable); };
+  const auto restarts = [&](const Reset& reset) { return isPart(reset.target) && llvm::any_of(reset.tested, isPart); };
+  return llvm::any_of(advancing_, isPart) && (llvm::any_of(wrapping_, isPart) || llvm::any_of(resets_, restarts));
 }
 
 } // namespace gleaner::analysis

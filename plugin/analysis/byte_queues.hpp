@@ -10,6 +10,7 @@ namespace gleaner::analysis {
 // Whether an assignment copies a byte, which it has not computed, to an element.
 bool copiesByte(const clang::BinaryOperator& assignment);
 
+// What one function does with its variables.
 class ByteQueues {
 public:
   explicit ByteQueues(clang::FunctionDecl& function);
@@ -17,13 +18,21 @@ public:
   bool isInQueue(const clang::Expr& element) const;
 
 private:
-  void findAdvance(const clang::Stmt& statement);
-  void findRestart(const clang::Stmt& statement);
-  void findRestartAfter(const clang::Expr& condition, const clang::Stmt& consequence);
-  void findReducedCopy(const clang::VarDecl& variable);
-  void restartIfAdvancing(llvm::ArrayRef<const clang::ValueDecl*> terms);
+  using Variables = llvm::SmallVector<const clang::ValueDecl*>;
 
-  llvm::DenseSet<const clang::ValueDecl*> advancing_, restarting_;
+  struct Reset {
+    const clang::ValueDecl* target;
+    Variables tested;
+  };
+
+  void visit(const clang::Stmt& statement);
+  void visitOperator(const clang::BinaryOperator& operation);
+  void visitDefinition(const clang::ValueDecl* target, const clang::Expr* value);
+  void visitBranch(const clang::Expr& condition, const clang::Stmt* branch);
+
+  llvm::DenseMap<const clang::ValueDecl*, Variables> sources_;
+  llvm::DenseSet<const clang::ValueDecl*> advancing_, wrapping_;
+  std::vector<Reset> resets_;
 };
 
 } // namespace gleaner::analysis

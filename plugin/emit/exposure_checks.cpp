@@ -13,35 +13,9 @@ namespace {
 using namespace llvm;
 using analysis::Side;
 
-void continueIf(IRBuilder<>& builder, Value* condition) {
-  const DebugLoc location = builder.getCurrentDebugLocation();
-  builder.SetInsertPoint(SplitBlockAndInsertIfThen(condition, builder.GetInsertPoint(), false,
-                                                   MDBuilder(builder.getContext()).createUnlikelyBranchWeights()));
-  builder.SetCurrentDebugLocation(location);
-}
-
-CallInst* callPreserving(IRBuilder<>& builder, StringRef symbol, ArrayRef<Value*> arguments) {
-  Module& module = *builder.GetInsertBlock()->getModule();
-  CallInst* call = builder.CreateCall(runtimeFunction(module, symbol, builder.getVoidTy(), arguments), arguments);
-  call->setDoesNotThrow();
-  call->addFnAttr(Attribute::WillReturn);
-  call->setCallingConv(CallingConv::PreserveMost);
-  call->getCalledFunction()->setCallingConv(CallingConv::PreserveMost);
-  return call;
-}
-
 Value* isLarge(IRBuilder<>& builder, Value* word) {
   return builder.CreateICmpNE(word,
                               builder.CreateSExt(builder.CreateTrunc(word, builder.getInt32Ty()), word->getType()));
-}
-
-// An interpreter computes with its words all the time, and few of them are addresses.
-Value* mayBeInHeap(IRBuilder<>& builder, Value* word) {
-  Module& module = *builder.GetInsertBlock()->getModule();
-  Value* base =
-      builder.CreateLoad(word->getType(), module.getOrInsertGlobal(GLEANER_ABI("heap_base"), word->getType()));
-  return builder.CreateIsNull(builder.CreateAnd(builder.CreateLShr(builder.CreateSub(word, base), abi::heapBits),
-                                                maskTrailingOnes<std::uint64_t>(abi::addressBits - abi::heapBits)));
 }
 
 // Conversions and other notes come between an operand and its operation. Before a pointer moves, its offset may be
@@ -92,27 +66,30 @@ void checkOperand(Instruction& operation, Side side, abi::Key key) {
 
 } // namespace
 
-void followQueuedByte(CallInst& note, abi::Key key) {
-  auto* store = note.use_empty() ? nullptr : dyn_cast<StoreInst>(note.user_back());
-  if (!store || store->getPointerAddressSpace() != 0) return;
-  IRBuilder<> builder(store->getNextNode());
-  builder.SetCurrentDebugLocation(store->getDebugLoc());
-  Type* word = builder.getInt64Ty();
-  auto* streams = cast<GlobalVariable>(note.getModule()->getOrInsertGlobal(
-      GLEANER_ABI("byte_streams"), ArrayType::get(builder.getInt8Ty(), sizeof abi::byteStreams)));
-  streams->setThreadLocalMode(GlobalValue::InitialExecTLSModel);
-  Value* stream = builder.CreatePtrAdd(builder.CreateThreadLocalAddress(streams),
-                                       builder.getInt64(key % abi::byteStreamCount * sizeof(abi::ByteStream)));
-  builder.CreateStore(
-      builder.CreateIntrinsic(Intrinsic::fshr, {word},
-                              {builder.CreateZExt(&note, word), builder.CreateLoad(word, stream), builder.getInt64(8)}),
-      stream);
-  Value* nextField = builder.CreatePtrAdd(stream, builder.getInt64(offsetof(abi::ByteStream, next)));
-  Value* at = builder.CreatePtrToInt(store->getPointerOperand(), word);
-  Value* isElsewhere = builder.CreateICmpNE(builder.CreateLoad(word, nextField), at);
-  builder.CreateStore(builder.CreateAdd(at, builder.getInt64(1)), nextField);
-  continueIf(builder, isElsewhere);
-  callPreserving(builder, GLEANER_ABI("follow_cut"), {stream});
+void continueIf(IRBuilder<>& builder, Value* condition) {
+  const DebugLoc location = builder.getCurrentDebugLocation();
+  builder.SetInsertPoint(SplitBlockAndInsertIfThen(condition, builder.GetInsertPoint(), false,
+                                                   MDBuilder(builder.getContext()).createUnlikelyBranchWeights()));
+  builder.SetCurrentDebugLocation(location);
+}
+
+// An interpreter computes with its words all the time, and few of them are addresses.
+Value* mayBeInHeap(IRBuilder<>& builder, Value* word) {
+  Module& module = *builder.GetInsertBlock()->getModule();
+  Value* base =
+      builder.CreateLoad(word->getType(), module.getOrInsertGlobal(GLEANER_ABI("heap_base"), word->getType()));
+  return builder.CreateIsNull(builder.CreateAnd(builder.CreateLShr(builder.CreateSub(word, base), abi::heapBits),
+                                                maskTrailingOnes<std::uint64_t>(abi::addressBits - abi::heapBits)));
+}
+
+void callUnseen(IRBuilder<>& builder, StringRef symbol, ArrayRef<Value*> arguments) {
+  Module& module = *builder.GetInsertBlock()->getModule();
+  CallInst* call = builder.CreateCall(runtimeFunction(module, symbol, builder.getVoidTy(), arguments), arguments);
+  call->setDoesNotThrow();
+  call->addFnAttr(Attribute::WillReturn);
+  call->setCallingConv(CallingConv::PreserveMost);
+  call->getCalledFunction()->setCallingConv(CallingConv::PreserveMost);
+  call->setOnlyAccessesInaccessibleMemory();
 }
 
 void checkExposure(IRBuilder<>& builder, abi::Key key, Value* object, Value* other) {
@@ -130,8 +107,8 @@ void checkExposure(IRBuilder<>& builder, abi::Key key, Value* object, Value* oth
   const auto asPointer = [&](Value* word) { return builder.CreateBitOrPointerCast(word, builder.getPtrTy()); };
   const std::array<Value*, 3> arguments{exposure, asPointer(object),
                                         other ? asPointer(other) : ConstantPointerNull::get(builder.getPtrTy())};
-  // A stale `quietIn` only costs another call, so the optimiser may take it that no memory of the program's changes.
-  callPreserving(builder, GLEANER_ABI("expose"), arguments)->setOnlyAccessesInaccessibleMemory();
+  // A stale `quietIn` only costs another call.
+  callUnseen(builder, GLEANER_ABI("expose"), arguments);
 }
 
 bool checkArithmetic(CallInst& note, analysis::Note kind, abi::Key key, const StartUp& startUp) {

@@ -15,7 +15,12 @@ void checkExposure(llvm::IRBuilder<>& builder, abi::Key key, llvm::Value* object
 // For an operand or an offset. Returns whether the unit's flows wanted a check.
 bool checkArithmetic(llvm::CallInst& note, analysis::Note kind, abi::Key key, const StartUp& startUp);
 
-// Adds the code that abi::ByteStream describes, after the store of a note's value.
-void followQueuedByte(llvm::CallInst& note, abi::Key key);
+// What is built from here on runs only if the condition holds, which is rare.
+void continueIf(llvm::IRBuilder<>& builder, llvm::Value* condition);
+
+llvm::Value* mayBeInHeap(llvm::IRBuilder<>& builder, llvm::Value* word);
+
+// Calls a function of the runtime that preserves the registers, and changes no memory of the program's.
+void callUnseen(llvm::IRBuilder<>& builder, llvm::StringRef symbol, llvm::ArrayRef<llvm::Value*> arguments);
 
 } // namespace gleaner::emit

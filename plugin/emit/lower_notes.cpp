@@ -5,6 +5,7 @@
 #include "emit/exposure_checks.hpp"
 #include "emit/own_copies.hpp"
 #include "emit/passes.hpp"
+#include "emit/queued_bytes.hpp"
 #include "emit/runtime_calls.hpp"
 #include "emit/start_up.hpp"
 #include "emit/typed_allocator.hpp"

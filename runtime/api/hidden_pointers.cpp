@@ -14,11 +14,6 @@ bool mayTakeLock() {
   return !roots::thisThread.isBusy && !roots::thisThread.isCollecting && !platform::Mutex::holdsAll;
 }
 
-void keepIfAddress(Address word) {
-  if (!(word & heap::Sieve::topTagBit) && runtime.heap.space.contains(heap::withoutTag(word)) && mayTakeLock())
-    abi::makeManual(pointerTo(word));
-}
-
 // Any conversion may come here once.
 [[gnu::noinline, clang::preserve_most]] void exposeSlowly(abi::Exposure* exposure, const void* object,
                                                           const void* other) {
@@ -68,19 +63,15 @@ void abi::resumeCopy(const void* source, std::size_t size) {
       const SavedErrno saved;
       if (!platform::isReadable(cut - before)) return;
     }
-    keepIfAddress(heap::readWord(cut - before));
+    keepCut(heap::readWord(cut - before));
   }
 }
 
 constinit thread_local abi::ByteStream abi::byteStreams[byteStreamCount]{};
 
-[[clang::preserve_most]] void abi::followCut(ByteStream* stream) {
-  constexpr std::size_t addressBytes = heap::Sieve::topByte + 1;
-  const bool goesOn = std::exchange(stream->trueNext, stream->next) + 1 == stream->next;
-  stream->sinceCut = goesOn ? stream->sinceCut + 1 : 1;
-  keepIfAddress(stream->latest);
-  if (stream->sinceCut < addressBytes) keepIfAddress(stream->latest >> (wordSize - addressBytes) * 8);
-  (stream->sinceCut < wordSize - 1 ? stream->next : stream->trueNext) = 0;
+[[clang::preserve_most]] void abi::keepCut(std::uint64_t word) {
+  if (!(word & heap::Sieve::topTagBit) && runtime.heap.space.contains(heap::withoutTag(word)) && mayTakeLock())
+    makeManual(pointerTo(word));
 }
 
 void abi::noteDeque(const void* const* deque, std::size_t blockBytes) {

@@ -11,10 +11,10 @@ inline void endListAt(Address* entry) { *entry = addressOf(entry); }
 inline bool isEndOfList(const Address* entry) { return *entry == addressOf(entry); }
 
 struct Lanes : std::array<abi::Lane, poolCount> {
-  constexpr Lanes() : array() { fill({&emptyList}); }
+  constexpr Lanes() : array() { fill(empty); }
 
-private:
-  static constexpr const void* emptyList = &emptyList;
+  static constexpr const void* endOfList = &endOfList;
+  static constexpr abi::Lane empty{&endOfList};
 };
 
 // The inline path's twin. Returns 0 if the list is used up.

@@ -32,6 +32,7 @@ Address* listVacant(const Space& space, const Block& head, Address first, std::s
 
 Address ThreadCache::refill(const Space& space, PoolId pool, std::size_t most) {
   Claim& claim = claims_[pool];
+  lanes_[pool] = Lanes::empty; // Even a search that finds nothing writes over the list.
   while (const BlockIndex head = claim.queued) {
     const Block& block = space.block(head);
     const std::size_t cellSize = block.cellSize, first = claim.nextCell;
@@ -63,8 +64,6 @@ bool ThreadCache::claimSpans(Heap& heap, PoolId pool) {
     claim.list =
         spare_ ? std::exchange(spare_, spare_->nextSpare) : static_cast<List*>(heap.arena.allocate(sizeof(List)));
     if (!claim.list) return false;
-    endListAt(claim.list->end = claim.list->cells.data());
-    lanes_[pool].next = claim.list->end;
   }
   if (claim.batch == 0) active_[activeCount_++] = pool;
   const std::size_t mostSpans = std::max<std::size_t>(mostBlocks / spanBlocksOf(heap.pools[pool].sizeClass), 1);

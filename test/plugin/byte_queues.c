@@ -9,8 +9,8 @@ struct Buffer {
 char* writeEscape(char* out, char byte);
 
 // CHECK-LABEL: @toRing(
-// CHECK: follow_cut
-void toRing(struct Buffer* ring, char byte) { ring->bytes[ring->used++ % ring->room] = byte; }
+// CHECK: keep_cut
+int toRing(struct Buffer* ring, char byte) { return ring->bytes[ring->used++ % ring->room] = byte; }
 
 // CHECK-LABEL: @append(
 // CHECK-NOT: byte_streams
@@ -31,6 +31,13 @@ void quote(char* out, const char* in, size_t size) {
       out = writeEscape(out, in[index]);
     else
       *out++ = in[index];
+}
+
+// CHECK-LABEL: @repeat(
+// CHECK-NOT: byte_streams
+// CHECK: {{^[}]}}
+void repeat(char* window, size_t at, size_t distance, size_t length) {
+  for (; length > 0; --length, ++at) window[at & 0xffff] = window[(at - distance) & 0xffff];
 }
 
 // CHECK-LABEL: @poke(

@@ -101,6 +101,30 @@ TEST_F(HeapTest, AThreadThatIsStoppedWhileItTakesACellGetsNoOtherFromThatLane) {
   }
 }
 
+TEST_F(HeapTest, ALaneStaysEmptyWhenTheRestOfItsSpanIsFull) {
+  for (const bool isWide : {false, platform::hasWideVectors()}) {
+    TestHeap own;
+    own.manualPair();
+    const Address first = own.space.addressOfBlock(own.cellOf(own.manualPair()).head);
+    for (Address cell = first + 3 * granule; cell < first + blockSize; cell += granule)
+      Space::setMark(own.space.block(own.space.blockAt(cell)), own.space.markOf(cell), own.space.markingEpoch());
+    Lanes lanes;
+    const auto cache = std::make_unique<ThreadCache>(lanes);
+    Pool& pool = own.pools[manualPool(0)];
+    own.space.extra(pool.first = pool.last = own.space.blockAt(first)).next = 0;
+    ASSERT_TRUE(cache->claimSpans(own, manualPool(0)));
+
+    platform::usesWideVectors = isWide;
+    abi::Lane& lane = lanes[manualPool(0)];
+    EXPECT_EQ(cache->refill(own.space, manualPool(0)), first);
+    EXPECT_EQ(takeListed(lane), first + granule);
+    EXPECT_EQ(takeListed(lane), first + 2 * granule);
+    EXPECT_EQ(cache->refill(own.space, manualPool(0)), 0);
+    EXPECT_TRUE(isEndOfList(static_cast<const Address*>(lane.next)));
+    platform::usesWideVectors = false;
+  }
+}
+
 TEST_F(HeapTest, AMarkFromALongPastEpochDoesNotComeBack) {
   void* kept = heap.pair();
   void* dropped = heap.pair();

@@ -107,17 +107,17 @@ void resumeCopy(const void* source, std::size_t size) asm(GLEANER_ABI("resume_co
 
 // The bytes that a thread stores in a ring buffer or a chain of chunks. After each, the inline path is:
 //
-//     stream.latest = stream.latest >> 8 | byte << 56;  if (exchange(stream.next, address + 1) != address) followCut;
+//     latest = latest >> 8 | byte << 56;  if (address != last + 1) cut = address;  last = address;
+//     if (address - cut < 7 && latest may be in the heap) keepCut(latest);
 //
-// If a pointer turns out to lie across the cut, its object becomes manual.
+// No scan finds a pointer that lies across a cut, so its object becomes manual.
 struct ByteStream {
   std::uint64_t latest;
-  std::uintptr_t next;
-  std::uintptr_t trueNext, sinceCut; // For the runtime, which clears `next` until a word has passed.
+  std::uintptr_t last, cut;
 };
 inline constexpr std::size_t byteStreamCount = 4;
 extern constinit thread_local ByteStream byteStreams[byteStreamCount] asm(GLEANER_ABI("byte_streams"));
-[[clang::preserve_most]] void followCut(ByteStream* stream) asm(GLEANER_ABI("follow_cut"));
+[[clang::preserve_most]] void keepCut(std::uint64_t word) asm(GLEANER_ABI("keep_cut"));
 
 // A deque of bytes may have a new map, to which one of its first two words points.
 void noteDeque(const void* const* deque, std::size_t blockBytes) asm(GLEANER_ABI("note_deque"));
