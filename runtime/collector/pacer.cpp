@@ -150,7 +150,8 @@ bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std:
 
 void Pacer::updateCosts(const Measurements& last) {
   (last.full ? fullMarkTime_ : youngMarkTime_) = last.full ? last.markTime : last.firstRoundTime;
-  if (last.full) plainMarkTime_ = last.firstRoundTime;
+  // A first round that comes just after the program has dropped its data says little of the rest.
+  if (last.full) plainMarkTime_ = std::max(last.firstRoundTime, plainMarkTime_ / 4 * 3);
   Duration& cost = last.full ? fullCost_ : youngCost_;
   cost = std::max(cost / 2, std::max(last.markTime, last.pauseTime) + trackingTime(last));
 }

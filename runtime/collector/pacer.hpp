@@ -104,7 +104,7 @@ private:
   std::size_t goal_ = leastBudget;
   Duration fullMarkTime_{}, youngMarkTime_{};
   Duration fullCost_{}, youngCost_{}; // Of recent collections, in all.
-  Duration plainMarkTime_{};          // Of the last full collection, without its rescans.
+  Duration plainMarkTime_{};          // Of recent full collections, without their rescans.
   double trackingDebt_ = 0;           // What tracking has lately cost beyond full collections, in full collections.
   std::size_t untrackedLeft_ = 0;     // Collections until tracking gets another try,
   std::size_t untrackedSpell_ = 4;    // and how many that will be the next time.

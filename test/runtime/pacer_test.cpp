@@ -174,6 +174,20 @@ TEST(Pacer, ALargeHeapThatIsQuickToCollectGetsLittleHeadroom) {
   }
 }
 
+TEST(Pacer, OneQuickFirstRoundDoesNotEndTracking) {
+  Pacer pacer;
+  Measurements last{.full = true,
+                    .tracked = true,
+                    .liveBytes = 16 * mib,
+                    .allocatedBytes = 16 * mib,
+                    .markTime = 8ms,
+                    .helpingTime = 4ms,
+                    .firstRoundTime = 8ms};
+  ASSERT_TRUE(pacer.update(last, usual).track);
+  last.firstRoundTime = 100us;
+  EXPECT_TRUE(pacer.update(last, usual).track);
+}
+
 TEST(Pacer, ASmallProgramNeedsNoHelpersAndNoTracking) {
   Simulation simulation;
   simulation.run({100 * kib}, 50);
