@@ -66,7 +66,8 @@ bool copiesByte(const BinaryOperator& assignment) {
   // A decompressor or a cipher moves bytes within its window.
   const auto *to = dyn_cast<ArraySubscriptExpr>(target), *from = dyn_cast<ArraySubscriptExpr>(value);
   return (value->isGLValue() || isa<CallExpr>(value)) &&
-         !(to && from && variablesIn(*to->getBase()) == variablesIn(*from->getBase()));
+         !(to && from &&
+           variablesIn(*to->getBase(), Owners::included) == variablesIn(*from->getBase(), Owners::included));
 }
 
 ByteQueues::ByteQueues(FunctionDecl& function) {
@@ -120,7 +121,7 @@ void ByteQueues::visitBranch(const Expr& condition, const Stmt* branch) {
 
 bool ByteQueues::isInQueue(const Expr& element) const {
   llvm::SmallSetVector<const ValueDecl*, 8> position;
-  for (const ValueDecl* variable : variablesIn(element)) position.insert(variable);
+  for (const ValueDecl* variable : variablesIn(element, Owners::included)) position.insert(variable);
   for (std::size_t next = 0; next < position.size(); ++next)
     for (const ValueDecl* source : sources_.lookup(position[next])) position.insert(source);
   const auto isPart = [&](const ValueDecl* variable) { return position.contains(variable); };

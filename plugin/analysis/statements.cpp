@@ -101,14 +101,17 @@ const ValueDecl* variableOf(const Expr* expression) {
   return name ? name->getDecl() : nullptr;
 }
 
-SmallVector<const ValueDecl*> variablesIn(const Stmt& statement) {
+SmallVector<const ValueDecl*> variablesIn(const Stmt& statement, Owners owners) {
   SmallVector<const ValueDecl*> variables;
-  auto* root = const_cast<Stmt*>(&statement);
-  walk(root, [&](Stmt*& slot) {
-    if (const Stmt* name = unwrapped(slot); isa<DeclRefExpr, MemberExpr>(name))
-      if (const ValueDecl* variable = variableOf(cast<Expr>(name)); isa<VarDecl, FieldDecl>(variable))
-        variables.push_back(variable);
-  });
+  for (SmallVector<const Stmt*> pending{&statement}; !pending.empty();) {
+    const Stmt* next = pending.pop_back_val();
+    if (!next || isa<UnaryExprOrTypeTraitExpr>(next)) continue;
+    const bool isName = isa<DeclRefExpr, MemberExpr>(next);
+    if (const ValueDecl* variable = isName ? variableOf(cast<Expr>(next)) : nullptr;
+        isa_and_nonnull<VarDecl, FieldDecl>(variable))
+      variables.push_back(variable);
+    if (!isName || owners == Owners::included) llvm::append_range(pending, next->children());
+  }
   return variables;
 }
 

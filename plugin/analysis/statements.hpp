@@ -39,8 +39,9 @@ inline clang::QualType pointeeOf(const clang::Expr* pointer) {
 // The variable or field that an expression reads or steps, or null.
 const clang::ValueDecl* variableOf(const clang::Expr* expression);
 
-// All that it names.
-llvm::SmallVector<const clang::ValueDecl*> variablesIn(const clang::Stmt& statement);
+// All that it names. The owner of `a.b` is `a`.
+enum class Owners : bool { excluded, included };
+llvm::SmallVector<const clang::ValueDecl*> variablesIn(const clang::Stmt& statement, Owners owners = Owners::excluded);
 
 // `+` for both `+` and `+=`, and so on.
 clang::BinaryOperatorKind arithmeticOf(const clang::BinaryOperator& operation);

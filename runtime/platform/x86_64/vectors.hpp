@@ -1,5 +1,5 @@
-// The searches at the heart of marking and sweeping. Other threads may be writing whatever
-// they read. A function that lists returns the end of its list, and may write `listSlack` items past that.
+// The searches at the heart of marking and sweeping. Other threads may be writing whatever they read. A function that
+// lists returns the end of its list, and may write `listSlack` items past that.
 #pragma once
 
 #include <emmintrin.h>
