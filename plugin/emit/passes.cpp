@@ -14,6 +14,7 @@ void registerPasses(PassBuilder& builder) {
   // Any earlier, and allocations that stop escaping once they are inlined would stay.
   builder.registerOptimizerLastEPCallback([](ModulePassManager& passes, OptimizationLevel, auto...) {
     passes.addPass(createModuleToFunctionPassAdaptor(KeepBases()));
+    passes.addPass(createModuleToFunctionPassAdaptor(WipeLocals()));
     passes.addPass(ExpandAllocations());
   });
 }

@@ -1,5 +1,5 @@
-// The IR passes. The first two run before optimisation, and let LLVM remove allocations that do not escape. The last
-// two run after it.
+// The IR passes. The first two run before optimisation, and let LLVM remove allocations that do not escape. The
+// others run after it.
 #pragma once
 
 #include "llvm/IR/PassManager.h"
@@ -21,6 +21,10 @@ struct PrepareAllocations : llvm::PassInfoMixin<PrepareAllocations> {
 };
 
 struct KeepBases : llvm::PassInfoMixin<KeepBases> {
+  static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses);
+};
+
+struct WipeLocals : llvm::PassInfoMixin<WipeLocals> {
   static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses);
 };
 

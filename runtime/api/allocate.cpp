@@ -115,7 +115,7 @@ void* allocateLarge(const Type& type, std::size_t size, std::size_t alignment, b
   if (alignment > blockSize || alignedSize > largestCell) return allocateLarge(type, size, alignment, zeroes);
 
   // Spans begin on a block, so a cell is aligned as its size is.
-  SizeClass sizeClass = type.id == Types::manual ? classOf(alignedSize) : collectedClassOf(alignedSize);
+  SizeClass sizeClass = classFor(type, alignedSize);
   while ((cellSizeOf(sizeClass) & (alignment - 1)) != 0) ++sizeClass;
   const std::size_t cellSize = cellSizeOf(sizeClass);
   if (type.id == Types::manual) {
@@ -154,12 +154,11 @@ void* allocateZeroed(Type& type, std::size_t size) {
   return type.pointers.isEmpty() ? otherwise() : allocateQuickly(type, size, otherwise);
 }
 
-void* allocateManual(std::size_t size, std::size_t alignment) {
-  return knowThisThread() ? allocate(runtime.heap.types[Types::manual], size, alignment) : nullptr;
-}
-
-void* allocateUntyped(std::size_t size) {
-  return knowThisThread() ? allocate(runtime.heap.types[Types::untyped], size) : nullptr;
+void* allocateById(TypeId id, std::size_t size, std::size_t alignment) {
+  if (!knowThisThread()) return nullptr;
+  Type& type = runtime.heap.types[id];
+  const auto otherwise = [&] { return allocate(type, size, std::max(alignment, granule)); };
+  return alignment > granule ? otherwise() : allocateQuickly(type, size, otherwise);
 }
 
 } // namespace gleaner::api

@@ -19,8 +19,7 @@ template <class Take> [[gnu::always_inline]] inline Address takeUnstopped(Take t
 
 // The general paths. `alignment` is a power of two. Memory that may hold pointers comes back zeroed.
 void* allocate(heap::Type& type, std::size_t size, std::size_t alignment = heap::granule);
-void* allocateManual(std::size_t size, std::size_t alignment = heap::granule);
-void* allocateUntyped(std::size_t size);
+void* allocateById(heap::TypeId type, std::size_t size, std::size_t alignment = heap::granule);
 void* allocateZeroed(heap::Type& type, std::size_t size);
 
 // Gives the collector and the finalizers their turn, before the heap grows by about `bytes`.
@@ -48,8 +47,33 @@ void beforeClaim(std::size_t bytes);
   return zeroCell(cell, cellSize);
 }
 
+// Call before a general path has its frames. A pause scans their gaps, where one stale word would keep a structure that
+// the program has dropped, at every collection.
+[[gnu::always_inline]] inline void beforeGeneralPath(std::size_t size = 0) {
+  if (runtime.collector.wouldPause(size + heap::blockSize)) [[unlikely]]
+    platform::wipeNextFrames();
+}
+
 // The quick paths: the next cell of a lane, or else whatever `otherwise` returns. Each ends in at most one tail
 // call, so its caller needs no stack frame.
+
+// For the sizes at which no type has a pool of its own.
+template <class Otherwise>
+[[gnu::always_inline]] inline void* allocateMedium(const heap::Type& type, std::size_t size, Otherwise otherwise) {
+  if (size > abi::largestLaneCell && size < heap::largestCell && type.traced.empty() && !runtime.options.audit) {
+    const heap::SizeClass sizeClass = heap::classFor(type, size + (type.endPointer ? 1 : 0));
+    const bool isManual = type.id == heap::Types::manual;
+    const heap::PoolId pool = isManual ? heap::manualPool(sizeClass) : heap::sharedPool(sizeClass);
+    if (const Address cell = heap::takeListed(roots::thisThread.lanes[pool])) [[likely]] {
+      const std::size_t cellSize = heap::cellSizeOf(sizeClass);
+      if (isManual) return prepareManualCell(cell, cellSize);
+      runtime.heap.space.typeNote(cell, cellSize) = type.id;
+      return prepareCell(type, cell, cellSize);
+    }
+  }
+  beforeGeneralPath(size);
+  return otherwise();
+}
 
 template <class Otherwise>
 [[gnu::always_inline]] inline void* allocateQuickly(const heap::Type& type, std::size_t size, Otherwise otherwise) {
@@ -60,7 +84,7 @@ template <class Otherwise>
       if (const Address cell = heap::takeListed(roots::thisThread.lanes[pool])) [[likely]]
         return prepareCell(type, cell, cellSize);
   }
-  return otherwise();
+  return allocateMedium(type, size, otherwise);
 }
 
 // For the two types whose lanes have fixed places. An untyped block has a spare byte.
@@ -74,6 +98,7 @@ template <heap::TypeId Id, class Otherwise>
     if (const Address cell = heap::takeListed(roots::thisThread.lanes[pool])) [[likely]]
       return (isManual ? prepareManualCell : zeroCell)(cell, heap::cellSizeOf(sizeClass));
   }
+  beforeGeneralPath(size);
   return otherwise();
 }
 

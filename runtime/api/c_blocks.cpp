@@ -9,16 +9,9 @@ namespace {
 
 using heap::Types;
 
-[[gnu::noinline]] void* allocateSlowly(heap::TypeId type, std::size_t size, std::size_t alignment) {
-  if (!knowThisThread()) return nullptr;
-  heap::Type& wanted = runtime.heap.types[type];
-  const auto otherwise = [&] { return allocate(wanted, size, std::max(alignment, heap::granule)); };
-  return alignment > heap::granule ? otherwise() : allocateQuickly(wanted, size, otherwise);
-}
-
 [[gnu::always_inline]] inline void* allocateAs(heap::TypeId type, std::size_t size,
                                                std::size_t alignment = heap::granule) {
-  const auto otherwise = [&] { return allocateSlowly(type, size, alignment); };
+  const auto otherwise = [&] { return allocateById(type, size, alignment); };
   if (alignment > heap::granule) return otherwise();
   if (type == Types::untyped) return allocateBlockQuickly<Types::untyped>(size, otherwise);
   return type == Types::manual ? allocateBlockQuickly<Types::manual>(size, otherwise) : otherwise();
@@ -69,7 +62,7 @@ void* reallocateBlock(heap::TypeId type, void* block, std::size_t size) {
   const bool growsSlowly =
       size > oldSize && size < roomy && (heap.limit == 0 || heap.usedBytes() + 4 * roomy < heap.limit);
   void* moved = allocateAs(type, growsSlowly ? roomy : size);
-  if (!moved && growsSlowly) moved = allocateSlowly(type, size, heap::granule);
+  if (!moved && growsSlowly) moved = allocateById(type, size);
   if (!moved) return mayStay ? block : orNoMemory(nullptr);
   std::memcpy(moved, block, std::min(size, oldSize));
   release(block);

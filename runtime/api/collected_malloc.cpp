@@ -18,7 +18,9 @@ extern "C" int __vasprintf_chk(char** text, int flag, const char* format, std::v
 
 namespace {
 
-[[gnu::noinline]] void* allocateSlowly(size_t size) noexcept { return api::orNoMemory(api::allocateUntyped(size)); }
+[[gnu::noinline]] void* allocateSlowly(size_t size) noexcept {
+  return api::orNoMemory(api::allocateById(Types::untyped, size));
+}
 
 [[gnu::always_inline]] inline void* allocateBlock(size_t size) {
   return api::allocateBlockQuickly<Types::untyped>(size, [&] { return allocateSlowly(size); });

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "api/finalization.hpp"
+#include "platform/cpu.hpp"
 
 using namespace gleaner;
 using api::runtime;
@@ -13,6 +14,7 @@ using api::runtime;
   if (!api::knowThisThread()) return;
   // What earlier collections queued was a root, and so kept all that it points to.
   for (int round = 0; round < 2; ++round) {
+    platform::wipeNextFrames();
     runtime.collector.collect();
     const bool hadBacklog = runtime.collector.lifetimes().finalizers.hadBacklog();
     api::finishFinalizers();

@@ -32,8 +32,8 @@ gleaner_weak* gleaner_weak_new(const void* target, const void* value) {
 std::size_t gleaner_address_key(const void* address) { return ~addressOf(address); }
 
 gleaner_pinned* gleaner_pin(const void* object) {
-  void* cell =
-      api::allocateBlockQuickly<heap::Types::manual>(sizeof object, [] { return api::allocateManual(sizeof object); });
+  void* cell = api::allocateBlockQuickly<heap::Types::manual>(
+      sizeof object, [] { return api::allocateById(heap::Types::manual, sizeof object); });
   if (cell) *static_cast<const void**>(cell) = object;
   return static_cast<gleaner_pinned*>(cell);
 }
@@ -50,7 +50,7 @@ void gleaner_trace(gleaner_tracer* tracer, const void* object) {
 }
 
 gleaner_root_source* gleaner_add_root_source(gleaner_trace_function report, void* context) {
-  void* cell = api::allocateManual(sizeof(gleaner_root_source));
+  void* cell = api::allocateById(heap::Types::manual, sizeof(gleaner_root_source));
   if (!cell) return nullptr;
   auto* source = new (cell) gleaner_root_source{report, context, nullptr, nullptr};
   api::withLifetimes([&](lifetimes::Lifetimes& lifetimes) { lifetimes.callbacks.add(*source); });

@@ -3,31 +3,38 @@
 #include "base/saved_errno.hpp"
 
 namespace gleaner::api {
+namespace {
 
-std::optional<heap::Cell> anyCellBeginningAt(const void* object, const char* function) {
-  const heap::Space& space = runtime.heap.space;
-  const Address address = addressOf(object);
-  const auto cell = space.cellAt(address);
-  if (cell && cell->begin == address) return cell;
+[[gnu::cold, gnu::noinline]] void reportStray(const void* object, const char* function) {
   const SavedErrno saved;
-  if (cell)
-    report("ignoring %s of %p, which points %zu bytes into a block", function, object, address - cell->begin);
+  if (const auto cell = runtime.heap.space.cellAt(addressOf(object)))
+    report("ignoring %s of %p, which points %zu bytes into a block", function, object, addressOf(object) - cell->begin);
   else
     report("ignoring %s of %p, which is not a block from new or malloc", function, object);
+}
+
+[[gnu::noinline]] void retireLarge(heap::BlockIndex head) {
+  const SavedErrno saved;
+  withHeap([&](heap::Heap& heap) { heap.retireLarge(head); });
+}
+
+} // namespace
+
+std::optional<heap::Cell> anyCellBeginningAt(const void* object, const char* function) {
+  if (const auto cell = runtime.heap.space.cellAt(addressOf(object)); cell && cell->begin == addressOf(object))
+    return cell;
+  reportStray(object, function);
   return {};
 }
 
-void releaseRarely(void* object) noexcept {
+[[gnu::flatten]] void releaseRarely(void* object) noexcept {
   Address address = addressOf(object);
   const auto cell = anyCellBeginningAt(object, "free or delete");
   if (!cell) return;
-  heap::Heap& heap = runtime.heap;
-  const bool wasFreed = heap.space.stateOf(*cell) == heap::CellState::freed;
-  heap.markFreed(*cell);
-  if (!wasFreed && heap.space.block(cell->head).isLarge()) {
-    const SavedErrno saved;
-    withHeap([&](heap::Heap&) { heap.retireLarge(cell->head); });
-  }
+  const heap::Space& space = runtime.heap.space;
+  const bool retires = space.block(cell->head).isLarge() && space.stateOf(*cell) != heap::CellState::freed;
+  runtime.heap.markFreed(*cell);
+  if (retires) retireLarge(cell->head);
   platform::keepVisible(address);
 }
 

@@ -99,11 +99,12 @@ namespace gleaner::abi {
   return api::allocateInGeneral(*site, size, alignment);
 }
 
-[[gnu::visibility("default")]] void* refill(Site* site) { return api::refillLane(*site); }
-
-[[gnu::visibility("default"), clang::preserve_most]] void* refillPreserving(Site* site) {
+[[gnu::visibility("default")]] void* refill(Site* site) {
+  api::beforeGeneralPath();
   return api::refillLane(*site);
 }
+
+[[gnu::visibility("default"), clang::preserve_most]] void* refillPreserving(Site* site) { return refill(site); }
 
 [[gnu::visibility("default")]] void* createString(Site* site, std::size_t& capacity, std::size_t oldCapacity) {
   const heap::Type* type = api::knownTypeOf(*site);

@@ -32,6 +32,7 @@ public:
     if (heap_.claimedBytes() + bytes > nextPoll_) [[unlikely]]
       poll(bytes);
   }
+  bool wouldPause(std::size_t bytes) const { return heap_.claimedBytes() + bytes > nextPoll_ && team_.isIdle(); }
   // Call before that, for a large object. A program that frees such buffers as it goes gets them back sooner.
   void beforeLargeClaim(std::size_t bytes) {
     if (isQuick_ && !isCollecting_ && heap_.isCrowdedByRetired(bytes)) nextPoll_ = heap_.claimedBytes();

@@ -18,6 +18,12 @@ constexpr PoolId sharedPool(SizeClass sizeClass) { return static_cast<PoolId>(si
 constexpr PoolId manualPool(SizeClass sizeClass) { return static_cast<PoolId>(classCount + sizeClass); }
 constexpr PoolId untypedPool(SizeClass sizeClass) { return static_cast<PoolId>(2 * classCount + sizeClass); }
 
+// Collected cells use every second of the larger classes. Their survivors are scattered, and more pools would leave
+// more gaps to search.
+inline SizeClass classFor(const Type& type, std::size_t size) {
+  return classOf(size) | (size > abi::largestLaneCell && type.id != Types::manual ? 1 : 0);
+}
+
 struct Pool {
   TypeId type = 0;
   std::uint8_t sizeClass = 0;

@@ -40,10 +40,6 @@ constexpr SizeClass classOf(std::size_t size) {
   return laneClassCount + doublings * classesPerDoubling + step;
 }
 
-// Collected cells use every second of the larger classes. Their survivors are scattered, and more pools would leave
-// more gaps to search.
-constexpr SizeClass collectedClassOf(std::size_t size) { return classOf(size) | (size > abi::largestLaneCell ? 1 : 0); }
-
 constexpr std::size_t cellSizeOf(SizeClass sizeClass) {
   if (sizeClass < laneClassCount) return (sizeClass + 1) * granule;
   const std::size_t coarse = sizeClass - laneClassCount;

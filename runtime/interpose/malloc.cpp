@@ -24,11 +24,14 @@ heap::TypeId typeFor(const void* caller) {
 }
 #define GLEANER_TYPE_FOR_CALLER typeFor(__builtin_return_address(0))
 
-[[gnu::noinline]] void* allocateSlowly(std::size_t size) noexcept { return api::orNoMemory(api::allocateManual(size)); }
+[[gnu::noinline]] void* allocateSlowly(std::size_t size) noexcept {
+  return api::orNoMemory(api::allocateById(Types::manual, size));
+}
 
 [[gnu::noinline]] void* allocateCollecting(std::size_t size, const void* caller) noexcept {
   if (typeFor(caller) == Types::manual) return allocateSlowly(size);
-  return api::allocateBlockQuickly<Types::untyped>(size, [&] { return api::orNoMemory(api::allocateUntyped(size)); });
+  return api::allocateBlockQuickly<Types::untyped>(
+      size, [&] { return api::orNoMemory(api::allocateById(Types::untyped, size)); });
 }
 
 [[gnu::always_inline]] inline void* allocateBlock(std::size_t size) {

@@ -20,8 +20,7 @@ namespace {
 
 [[gnu::noinline]] void* allocateInGeneral(bool isCollected, size_t size, size_t alignment, bool nothrow) {
   const auto attempt = [&] {
-    return isCollected ? api::allocate(runtime.heap.types[heap::Types::untyped], size, alignment)
-                       : api::allocateManual(size, alignment);
+    return api::allocateById(isCollected ? heap::Types::untyped : heap::Types::manual, size, alignment);
   };
   void* object = attempt();
   return object ? object : api::retryWithNewHandler(nothrow, attempt);

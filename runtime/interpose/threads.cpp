@@ -30,7 +30,7 @@ class Results {
 public:
   void keep(void* value) {
     if (!api::runtime.heap.space.contains(heap::withoutTag(addressOf(value)))) return;
-    auto* node = static_cast<Node*>(api::allocateManual(sizeof(Node)));
+    auto* node = static_cast<Node*>(api::allocateById(heap::Types::manual, sizeof(Node)));
     if (!node) fatal("out of memory for the result of a thread");
     const std::scoped_lock guard(lock);
     if (isDetached())
@@ -92,7 +92,7 @@ template <class Result> Result runThread(void* block) {
 template <class Result, class Create> int launchThread(Launch<Result> launch, int noMemory, Create create) {
   api::start();
   api::noteOtherThreads();
-  void* block = api::allocateManual(sizeof launch);
+  void* block = api::allocateById(heap::Types::manual, sizeof launch);
   if (!block) return noMemory;
   const int status = create(runThread<Result>, new (block) Launch(launch));
   if (status != 0) std::free(block);

@@ -25,6 +25,9 @@ void runOnStack(Address top, FunctionRef<void()> body);
 // Zeroes the scratch registers and some of the stack below the caller, where a pause could find stale pointers.
 void wipeDeadStack();
 
+// Zeroes only as much as the runtime's own frames take, which even a fibre has. Its caller needs no frame for it.
+[[clang::preserve_most]] void wipeNextFrames() noexcept;
+
 // As syscall(2). The runtime wraps that and the C library's functions for mappings, and several of the others are
 // cancellation points, which malloc must not be.
 long systemCallWith(long number, const std::array<long, 6>& arguments);

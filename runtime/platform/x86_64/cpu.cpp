@@ -72,6 +72,12 @@ void runOnStack(Address top, FunctionRef<void()> body) {
   if (CPU_FEATURE_ACTIVE(AVX512VL)) wipeUpperVectorRegisters();
 }
 
+[[gnu::noinline, clang::preserve_most]] void wipeNextFrames() noexcept {
+  std::array<char, kib> zeroes;
+  __builtin_memset_inline(zeroes.data(), 0, sizeof zeroes); // A call would have the registers saved there.
+  asm volatile("" : : "m"(zeroes));
+}
+
 long systemCallWith(long number, const std::array<long, 6>& arguments) {
   asm volatile("mov %4, %%r10\n\t"
                "mov %5, %%r8\n\t"
