@@ -1,6 +1,7 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 
 include(cmake/clang.cmake)
+include(cmake/gcc.cmake)
 if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
   include(cmake/subproject.cmake)
   return()
@@ -22,11 +23,17 @@ option(GLEANER_TOOLS "Build the gleaner command" ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_options(-Wall -Wextra -Wshadow)
+add_compile_options(-Wall -Wextra -Wshadow --gcc-install-dir=${GLEANER_GCC_FOLDER})
+add_link_options(--gcc-install-dir=${GLEANER_GCC_FOLDER})
+
+# The plugin and the tools bring their part of the C++ library, so a package runs where the system's is older.
+add_library(own_libstdcxx INTERFACE)
+target_link_options(own_libstdcxx INTERFACE -static-libstdc++ LINKER:--exclude-libs,libstdc++.a)
 
 # The build tree is laid out as an installation is, so the compiler wrappers and build systems work with both.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

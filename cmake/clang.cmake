@@ -21,7 +21,7 @@ endif()
 # The program that was found may be a stand-in, such as ccache's, so it is asked where it lives.
 execute_process(COMMAND ${GLEANER_CLANG} -print-resource-dir COMMAND_ERROR_IS_FATAL ANY
   OUTPUT_VARIABLE GLEANER_CLANG_RESOURCES OUTPUT_STRIP_TRAILING_WHITESPACE)
-get_filename_component(GLEANER_LLVM ${GLEANER_CLANG_RESOURCES}/../../.. ABSOLUTE)
+file(REAL_PATH ${GLEANER_CLANG_RESOURCES}/../../.. GLEANER_LLVM)
 set(GLEANER_CLANG_HEADERS ${GLEANER_LLVM}/include)
 if(NOT EXISTS ${GLEANER_CLANG_HEADERS}/clang/Sema/Sema.h OR NOT EXISTS ${GLEANER_CLANG_HEADERS}/llvm/IR/Module.h)
   message(FATAL_ERROR "Gleaner needs Clang's and LLVM's headers: ${remedy}")

@@ -21,7 +21,7 @@ set_target_properties(gleaner_check_compiler PROPERTIES PREFIX "" OUTPUT_NAME ch
 # Clang's and LLVM's symbols come from the compiler that loads the plugin. Linking their libraries would turn a wrong
 # compiler into a crash instead of a message.
 add_library(gcplugin MODULE boot.cpp $<TARGET_OBJECTS:gleaner_check_compiler>)
-target_link_libraries(gcplugin PRIVATE gleaner_analysis)
+target_link_libraries(gcplugin PRIVATE gleaner_analysis own_libstdcxx)
 target_precompile_headers(gcplugin REUSE_FROM gleaner_analysis)
 set_target_properties(gcplugin PROPERTIES PREFIX "" DEFINE_SYMBOL "")
 

@@ -27,4 +27,4 @@ set_tests_properties(programs toolchains install-long conformance-thinlto PROPER
 
 # A sample of the suites that come in binary packages. test/suites/run alone runs all.
 add_test(NAME suites COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/suites/run --build ${PROJECT_BINARY_DIR} --sample 20
-  libiberty libstdc++)
+  libiberty libstdc++12)

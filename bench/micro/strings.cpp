@@ -1,4 +1,4 @@
-// Built as C++17, where the library's binary holds most of std::string, and as C++20, where the headers do.
+// Built as C++17 and C++20, where the library's binary holds most of std::string, and as C++23, where the headers do.
 #include <benchmark/benchmark.h>
 
 #include <string>
@@ -9,6 +9,6 @@ void concatenate(benchmark::State& state) {
   const std::string word(state.range(), 'w');
   for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize((word + word).data());
 }
-BENCHMARK(concatenate)->Name(__cplusplus >= 202002L ? "concatenate20" : "concatenate17")->Arg(20)->Arg(2000);
+BENCHMARK(concatenate)->Name("concatenate" + std::to_string(__cplusplus / 100 % 100))->Arg(20)->Arg(2000);
 
 } // namespace

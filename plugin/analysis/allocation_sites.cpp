@@ -61,7 +61,7 @@ Site allocatorCall(const ASTContext& context, CallExpr& call, const ValueDecl& d
     auto* operatorNew = dyn_cast<FunctionDecl>(candidate);
     if (!operatorNew || !isChosen(context, *operatorNew, call, element)) continue;
     model::Request request = requestOf(*operatorNew);
-    request.isArray = !isNode(element);
+    request.isArray = request.container = !isNode(element);
     return AllocationSite{&call, operatorNew, element, request};
   }
   return {};

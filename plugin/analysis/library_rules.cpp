@@ -121,7 +121,8 @@ bool castsForCaller(const ValueDecl& function) {
   const auto* record = dyn_cast<RecordDecl>(function.getDeclContext());
   return record
              ? isLibraryName(*record, {"polymorphic_allocator"}) && hasName(function, {"allocate", "allocate_object"})
-             : isLibraryName(function, {"static_pointer_cast", "reinterpret_pointer_cast", "start_lifetime_as"});
+             : isLibraryName(function, {"static_pointer_cast", "reinterpret_pointer_cast", "start_lifetime_as",
+                                        "start_lifetime_as_array"});
 }
 
 bool isIntrinsic(const FunctionDecl& function) {
@@ -149,12 +150,23 @@ bool copiesBytes(const FunctionDecl& function) {
 
 QualType droppedElement(const FunctionDecl& function) {
   const auto* method = dyn_cast<CXXMethodDecl>(&function);
+  if (method && inplaceCountOf(*method->getParent()) &&
+      (method->getOverloadedOperator() == OO_Equal ||
+       hasName(function, {"pop_back", "clear", "erase", "resize", "assign", "assign_range", "swap"})))
+    return firstTypeArgumentOf(method->getParent(), {"inplace_vector"});
   if (!method || !(method->isCopyAssignmentOperator() ||
                    hasName(function, {"pop_back", "pop_front", "_M_pop_back_aux", "_M_pop_front_aux", "_M_erase",
                                       "_M_erase_at_begin", "_M_erase_at_end", "__base_destruct_at_end", "clear",
                                       "erase", "__erase_to_end"})))
     return {};
   return firstTypeArgumentOf(method->getParent(), {"vector", "deque"});
+}
+
+const FieldDecl* inplaceCountOf(const RecordDecl& record) {
+  if (isLibraryName(record, {"inplace_vector"}))
+    for (const FieldDecl* field : record.fields())
+      if (hasName(*field, {"_M_size"})) return field;
+  return nullptr;
 }
 
 std::size_t bytesInBlockMappedBy(const FunctionDecl& function) {

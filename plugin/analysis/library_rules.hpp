@@ -56,8 +56,11 @@ bool takesAddress(const clang::FunctionDecl& function);
 bool isBitCast(const clang::FunctionDecl& function);
 bool copiesBytes(const clang::FunctionDecl& function);
 
-// The T if this is where a vector<T> or a deque<T> destroys elements and keeps their memory, or a null type.
+// The T if this is where a container of T destroys elements and keeps their memory, or a null type.
 clang::QualType droppedElement(const clang::FunctionDecl& function);
+
+// The count of an inplace_vector, whose elements lie at its start, or null for any other class.
+const clang::FieldDecl* inplaceCountOf(const clang::RecordDecl& record);
 
 // For a function that may give a deque of bytes a new map: the size of its blocks. Otherwise 0.
 std::size_t bytesInBlockMappedBy(const clang::FunctionDecl& function);

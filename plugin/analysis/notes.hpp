@@ -24,6 +24,7 @@ enum class Note : std::uint8_t {
   destructor,  // Begins the destructor whose key is the number. The value is `this`.
   keepThis,    // It must stay visible until the function returns.
   wipe,        // The function destroys elements of this many bytes, which must then be zeroed.
+  shrinks,     // The same for an inplace_vector. The text has its count's offset and bits, and 2 for a swap or else 1.
   exposed,   // A pointer as a number, with the key of that conversion. If one was remembered, that is the pointer, and
              // this is its base or what was computed from it.
   exposedAt, // The same for the pointer that the value points to, or as many words as the text begins by saying.

@@ -1,5 +1,7 @@
 #include "checks/no_collect.hpp"
 
+#include <ranges>
+
 #include "analysis/attributes.hpp"
 #include "analysis/library_rules.hpp"
 #include "checks/messages.hpp"
@@ -11,6 +13,19 @@ namespace gleaner::checks {
 
 using namespace clang;
 
+namespace {
+
+// The innermost comes first.
+auto functionsBeingInstantiated(const Sema& sema) {
+  using Context = Sema::CodeSynthesisContext;
+  return sema.CodeSynthesisContexts | std::views::reverse | std::views::filter([](const Context& context) {
+           return context.Kind == Context::TemplateInstantiation && isa_and_present<FunctionDecl>(context.Entity);
+         }) |
+         std::views::transform([](const Context& context) { return cast<const FunctionDecl>(context.Entity); });
+}
+
+} // namespace
+
 NoCollectCheck::Verdict NoCollectCheck::judge(QualType type) {
   const RecordDecl* record = type->getAsRecordDecl();
   if (!record || !record->isCompleteDefinition()) return {};
@@ -21,18 +36,11 @@ NoCollectCheck::Verdict NoCollectCheck::judge(QualType type) {
   return {};
 }
 
-const FunctionDecl* NoCollectCheck::functionBeingInstantiated() const {
-  for (const Sema::CodeSynthesisContext& context : llvm::reverse(sema_.CodeSynthesisContexts))
-    if (const auto* function = dyn_cast_or_null<FunctionDecl>(context.Entity);
-        function && context.Kind == Sema::CodeSynthesisContext::TemplateInstantiation)
-      return function;
-  return nullptr;
-}
-
 void NoCollectCheck::noteRequest(const FunctionDecl& function) {
-  if (!sema_.CodeSynthesisContexts.empty())
-    requests_.try_emplace(&function, functionBeingInstantiated(),
-                          sema_.CodeSynthesisContexts.front().PointOfInstantiation);
+  if (sema_.CodeSynthesisContexts.empty()) return;
+  auto functions = functionsBeingInstantiated(sema_);
+  requests_.try_emplace(&function, functions.empty() ? nullptr : *functions.begin(),
+                        sema_.CodeSynthesisContexts.front().PointOfInstantiation);
 }
 
 SourceLocation NoCollectCheck::usersLocation(SourceLocation location) const {
@@ -40,12 +48,14 @@ SourceLocation NoCollectCheck::usersLocation(SourceLocation location) const {
     return at.isValid() && !sema_.getSourceManager().isInSystemHeader(at);
   };
   if (isUsers(location)) return location;
-  for (const FunctionDecl* function = functionBeingInstantiated(); function;) {
-    if (isUsers(function->getPointOfInstantiation())) return function->getPointOfInstantiation();
-    const Request request = requests_.lookup(function);
-    if (!request.by && isUsers(request.outermost)) return request.outermost;
-    function = request.by;
-  }
+  // A constexpr function is instantiated before its request is noted, but while the one that asked is still in hand.
+  for (const FunctionDecl* function : functionsBeingInstantiated(sema_))
+    while (function) {
+      if (isUsers(function->getPointOfInstantiation())) return function->getPointOfInstantiation();
+      const Request request = requests_.lookup(function);
+      if (!request.by && isUsers(request.outermost)) return request.outermost;
+      function = request.by;
+    }
   return location;
 }
 

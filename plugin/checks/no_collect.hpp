@@ -46,7 +46,6 @@ private:
     clang::SourceLocation outermost;
   };
 
-  const clang::FunctionDecl* functionBeingInstantiated() const;
   Verdict judge(clang::QualType type);
   void explain(clang::QualType type);
 

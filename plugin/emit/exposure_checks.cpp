@@ -83,9 +83,7 @@ Value* mayBeInHeap(IRBuilder<>& builder, Value* word) {
 }
 
 void callUnseen(IRBuilder<>& builder, StringRef symbol, ArrayRef<Value*> arguments) {
-  Module& module = *builder.GetInsertBlock()->getModule();
-  CallInst* call = builder.CreateCall(runtimeFunction(module, symbol, builder.getVoidTy(), arguments), arguments);
-  call->setDoesNotThrow();
+  CallInst* call = callRuntime(builder, symbol, arguments);
   call->addFnAttr(Attribute::WillReturn);
   call->setCallingConv(CallingConv::PreserveMost);
   call->getCalledFunction()->setCallingConv(CallingConv::PreserveMost);

@@ -7,6 +7,7 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"
 #include "clang/Sema/Sema.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace gleaner::emit {
 
@@ -148,6 +149,19 @@ void LifetimeNotes::noteUnionMembers(CXXConstructorDecl& constructor) {
              [&](const Details& details) { notes_.atStartOf(constructor, Note::constructed, details); });
 }
 
+void LifetimeNotes::noteDropping(CXXMethodDecl& method, QualType element) {
+  if (element->isIncompleteType() || analysis::isByte(element)) return;
+  const model::Layout layout = layouts_.ofObject(element);
+  if (!layout.holdsPointers() && !layout.has(abi::StepKind::bytes) && !layout.has(abi::StepKind::traced)) return;
+  const FieldDecl* count = analysis::inplaceCountOf(*method.getParent());
+  if (!count) return notes_.atStartOf(method, Note::wipe, {layout.size()});
+  const ASTContext& context = sema_.Context;
+  const std::string text =
+      llvm::formatv("{0} {1} {2}", context.getFieldOffset(count) / context.getCharWidth(),
+                    context.getTypeSize(count->getType()), analysis::hasName(method, {"swap"}) ? 2 : 1);
+  notes_.atStartOf(method, Note::shrinks, {layout.size(), text});
+}
+
 void LifetimeNotes::noteFunction(FunctionDecl& function) {
   auto* method = dyn_cast<CXXMethodDecl>(&function);
   if (!method || !method->isImplicitObjectMemberFunction() || method->isTrivial() || method->hasAttr<NakedAttr>())
@@ -160,10 +174,7 @@ void LifetimeNotes::noteFunction(FunctionDecl& function) {
   } else if (const std::size_t bytes = analysis::bytesInBlockMappedBy(function)) {
     notes_.atStartOf(*method, Note::mapped, {bytes});
   } else if (const QualType element = analysis::droppedElement(function); !element.isNull()) {
-    if (element->isIncompleteType() || analysis::isByte(element)) return;
-    const model::Layout layout = layouts_.ofObject(element);
-    if (layout.holdsPointers() || layout.has(abi::StepKind::bytes) || layout.has(abi::StepKind::traced))
-      notes_.atStartOf(*method, Note::wipe, {layout.size()});
+    noteDropping(*method, element);
   } else if (!analysis::isInLibrary(record) &&
              (basesOfFinalized_.contains(&record) || hasFinalizers(method->getFunctionObjectParameterType()))) {
     notes_.atStartOf(*method, Note::keepThis, {});

@@ -27,6 +27,7 @@ private:
   bool hasFinalizers(clang::QualType type);
   void noteNew(clang::Stmt*& slot, clang::CXXNewExpr& expression);
   void noteInCoroutine(clang::Stmt& statement, clang::CoroutineBodyStmt& coroutine);
+  void noteDropping(clang::CXXMethodDecl& method, clang::QualType element);
   void noteUnionMembers(clang::CXXConstructorDecl& constructor);
   void describe(const model::Layout& layout, clang::SourceLocation location, std::uint64_t number,
                 llvm::function_ref<void(const NoteWriter::Details&)> write);

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "analysis/notes.hpp"
+#include "emit/dropped_elements.hpp"
 #include "emit/exposure_checks.hpp"
 #include "emit/own_copies.hpp"
 #include "emit/passes.hpp"
@@ -74,11 +75,11 @@ private:
       typeBlock(dyn_cast<CallBase>(value), text);
       break;
     case Note::manual:
-      callRuntime(GLEANER_ABI("make_manual"), builder_.getVoidTy(), {value});
+      callRuntime(builder_, GLEANER_ABI("make_manual"), {value});
       break;
     case Note::constructed:
       callRuntime(
-          GLEANER_ABI("arm_finalizers"), builder_.getVoidTy(),
+          builder_, GLEANER_ABI("arm_finalizers"),
           {siteFor(module_, text), value,
            number ? builder_.CreateZExtOrTrunc(remembered_.at(number), builder_.getInt64Ty()) : builder_.getInt64(1)});
       break;
@@ -89,17 +90,20 @@ private:
       keepVisible(value->getType()->isPointerTy() ? value : function_.getArg(function_.hasStructRetAttr() ? 1 : 0));
       break;
     case Note::wipe:
-      wipeDestroyed(number);
+      wipeDestroyed(function_, number);
+      break;
+    case Note::shrinks:
+      wipePastCount(function_, number, text);
       break;
     case Note::mapped:
       hasOwnChecks = true;
       for (EscapeEnumerator exits(function_, "gc.map", false); IRBuilder<>* exit = exits.Next();) {
         builder_.SetInsertPoint(exit->GetInsertPoint());
-        callRuntime(GLEANER_ABI("note_deque"), builder_.getVoidTy(), {function_.getArg(0), builder_.getInt64(number)});
+        callRuntime(builder_, GLEANER_ABI("note_deque"), {function_.getArg(0), builder_.getInt64(number)});
       }
       break;
     case Note::resumed:
-      callRuntime(GLEANER_ABI("resume_copy"), builder_.getVoidTy(), {remembered_.at(number), value});
+      callRuntime(builder_, GLEANER_ABI("resume_copy"), {remembered_.at(number), value});
       break;
     case Note::exposed:
       expose(value, number);
@@ -110,12 +114,6 @@ private:
     }
     note.eraseFromParent();
     if (literal->use_empty() && literal->hasLocalLinkage()) literal->eraseFromParent();
-  }
-
-  CallInst* callRuntime(StringRef symbol, Type* result, ArrayRef<Value*> arguments) {
-    CallInst* call = builder_.CreateCall(runtimeFunction(module_, symbol, result, arguments), arguments);
-    call->setDoesNotThrow();
-    return call;
   }
 
   // A program may have its own malloc, in which case it gets no type.
@@ -138,7 +136,8 @@ private:
     if (DISubprogram* scope = function_.getSubprogram())
       builder_.SetCurrentDebugLocation(DILocation::get(function_.getContext(), 0, 0, scope));
     const DebugLoc location = builder_.getCurrentDebugLocation();
-    Value* isDue = callRuntime(GLEANER_ABI("begin_destruction"), builder_.getInt1Ty(), {self, builder_.getInt32(key)});
+    Value* isDue =
+        callRuntime(builder_, GLEANER_ABI("begin_destruction"), {self, builder_.getInt32(key)}, builder_.getInt1Ty());
     Instruction* end = SplitBlockAndInsertIfElse(isDue, builder_.GetInsertPoint(), true);
     ReplaceInstWithInst(end, ReturnInst::Create(function_.getContext()));
   }
@@ -150,32 +149,6 @@ private:
     for (EscapeEnumerator exits(function_, "gc.keep", false); IRBuilder<>* exit = exits.Next();) {
       exit->CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread);
       exit->CreateStore(ConstantPointerNull::get(builder_.getPtrTy()), slot, true);
-    }
-  }
-
-  // The libraries destroy one element with destroy(allocator, pointer), and a range with (first, last, allocator).
-  void wipeDestroyed(std::uint64_t elementSize) {
-    SmallVector<CallBase*> calls;
-    for (Instruction& instruction : instructions(function_))
-      if (auto* call = dyn_cast<CallBase>(&instruction); call && call->getCalledFunction() && call->arg_size() >= 2)
-        calls.push_back(call);
-    for (CallBase* call : calls) {
-      const StringRef name = call->getCalledFunction()->getName();
-      const bool isOne = name.contains("allocator_traits") && name.contains("7destroy");
-      const bool isRange = name.starts_with("_ZSt8_Destroy"), isOfDeque = name.contains("15_M_destroy_dataE");
-      if (!isOne && !isRange && !isOfDeque) continue;
-      auto* invoke = dyn_cast<InvokeInst>(call);
-      builder_.SetInsertPoint(invoke ? SplitEdge(invoke->getParent(), invoke->getNormalDest())->getFirstInsertionPt()
-                                     : std::next(call->getIterator()));
-      Value *first = call->getArgOperand(0), *second = call->getArgOperand(1);
-      if (isOfDeque)
-        callRuntime(GLEANER_ABI("wipe_deque"), builder_.getVoidTy(), {second, call->getArgOperand(2)});
-      else if (isOne && second->getType()->isPointerTy())
-        builder_.CreateMemSet(second, builder_.getInt8(0), elementSize, MaybeAlign());
-      else if (isRange && !name.contains("_Deque_iterator") && !name.contains("_Pointer_adapter") &&
-               call->arg_size() == 3)
-        builder_.CreateMemSet(first, builder_.getInt8(0), builder_.CreatePtrDiff(builder_.getInt8Ty(), second, first),
-                              MaybeAlign());
     }
   }
 

@@ -3,7 +3,6 @@
 #include "gleaner/abi/entry_points.hpp"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/Support/MD5.h"
 
 namespace gleaner::emit {
@@ -23,6 +22,14 @@ GlobalVariable* sharedInModule(Module& module, const std::string& name, Constant
   return global;
 }
 
+FunctionCallee runtimeFunction(Module& module, StringRef symbol, Type* result, ArrayRef<Value*> arguments) {
+  const auto types = map_to_vector(arguments, [](const Value* argument) { return argument->getType(); });
+  FunctionCallee callee = module.getOrInsertFunction(symbol, FunctionType::get(result, types, false));
+  // Saves a jump, and lazy binding would overwrite registers that the callee promises to preserve.
+  cast<Function>(callee.getCallee())->addFnAttr(Attribute::NonLazyBind);
+  return callee;
+}
+
 } // namespace
 
 GlobalVariable* siteFor(Module& module, StringRef descriptor) {
@@ -39,12 +46,12 @@ GlobalVariable* exposureFor(Module& module, abi::Key key) {
                         Align(alignof(abi::Exposure)));
 }
 
-FunctionCallee runtimeFunction(Module& module, StringRef symbol, Type* result, ArrayRef<Value*> arguments) {
-  const auto types = map_to_vector(arguments, [](const Value* argument) { return argument->getType(); });
-  FunctionCallee callee = module.getOrInsertFunction(symbol, FunctionType::get(result, types, false));
-  // Saves a jump, and lazy binding would overwrite registers that the callee promises to preserve.
-  cast<Function>(callee.getCallee())->addFnAttr(Attribute::NonLazyBind);
-  return callee;
+CallInst* callRuntime(IRBuilderBase& builder, StringRef symbol, ArrayRef<Value*> arguments, Type* result) {
+  Module& module = *builder.GetInsertBlock()->getModule();
+  CallInst* call =
+      builder.CreateCall(runtimeFunction(module, symbol, result ? result : builder.getVoidTy(), arguments), arguments);
+  call->setDoesNotThrow();
+  return call;
 }
 
 CallBase* callRuntimeInstead(CallBase& call, StringRef symbol, ArrayRef<Value*> arguments) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gleaner/abi/descriptor.hpp"
-#include "llvm/IR/InstrTypes.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 
 namespace gleaner::emit {
@@ -12,9 +12,9 @@ llvm::GlobalVariable* siteFor(llvm::Module& module, llvm::StringRef descriptor);
 
 llvm::GlobalVariable* exposureFor(llvm::Module& module, abi::Key key);
 
-// The runtime's function `symbol`, with the types of these arguments.
-llvm::FunctionCallee runtimeFunction(llvm::Module& module, llvm::StringRef symbol, llvm::Type* result,
-                                     llvm::ArrayRef<llvm::Value*> arguments);
+// Calls the runtime's function `symbol`, which does not throw. Its result is void, unless a type is given.
+llvm::CallInst* callRuntime(llvm::IRBuilderBase& builder, llvm::StringRef symbol,
+                            llvm::ArrayRef<llvm::Value*> arguments, llvm::Type* result = nullptr);
 
 // Replaces a call, or an invoke, by one of the same kind to the runtime's function `symbol`.
 llvm::CallBase* callRuntimeInstead(llvm::CallBase& call, llvm::StringRef symbol,

@@ -62,12 +62,9 @@ void StartUp::emit() {
     constructor = Function::Create(constructor->getFunctionType(), Function::InternalLinkage, "gleaner.start", module_);
     constructor->setDoesNotThrow();
     builder.SetInsertPoint(BasicBlock::Create(module_.getContext(), "", constructor));
-    const auto call = [&](StringRef symbol, ArrayRef<Value*> arguments) {
-      builder.CreateCall(runtimeFunction(module_, symbol, builder.getVoidTy(), arguments), arguments);
-    };
-    if (flowCount_ > 0) call(GLEANER_ABI("add_flows"), {flows_, builder.getInt64(flowCount_)});
+    if (flowCount_ > 0) callRuntime(builder, GLEANER_ABI("add_flows"), {flows_, builder.getInt64(flowCount_)});
     for (const auto [key, function] : functions)
-      call(GLEANER_ABI("define_function"), {builder.getInt32(key), function});
+      callRuntime(builder, GLEANER_ABI("define_function"), {builder.getInt32(key), function});
     builder.CreateRetVoid();
   }
   if (flows_) removeFromUsedLists(module_, [&](const Constant* used) { return used == flows_; });

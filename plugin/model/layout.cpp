@@ -125,7 +125,7 @@ void Layout::placeInUnion(const Layout& member) {
   hasTraceInUnion = hasTraceInUnion || member.hasTraceInUnion;
   for (Step step : member.steps_) {
     makeAmbiguous(step);
-    if (std::ranges::find(steps_, step) == steps_.end()) steps_.push_back(std::move(step));
+    if (!std::ranges::contains(steps_, step)) steps_.push_back(std::move(step));
   }
 }
 
@@ -139,6 +139,7 @@ void Layout::dropShortStorage() {
 std::string writeDescriptor(const Layout& element, const Request& request, std::string_view names) {
   std::string text;
   if (request.isArray || element.endsInArray()) text += static_cast<char>(abi::Flag::endPointer);
+  if (request.container) text += static_cast<char>(abi::Flag::container);
   if (request.arrayOperator) text += static_cast<char>(abi::Flag::arrayOperator);
   if (request.nothrow) text += static_cast<char>(abi::Flag::nothrow);
   if (request.malloc) text += static_cast<char>(abi::Flag::malloc);

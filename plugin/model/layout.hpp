@@ -61,6 +61,7 @@ private:
 // How a program asks for elements of a type.
 struct Request {
   bool isArray = false; // The number of elements may be other than one.
+  bool container = false;
   bool arrayOperator = false;
   bool nothrow = false;
   bool malloc = false;

@@ -73,7 +73,7 @@ void* attempt(abi::Site& site, std::size_t size, std::size_t alignment) {
 
 [[gnu::noinline]] void* createAnyString(abi::Site& site, std::size_t& capacity, std::size_t oldCapacity) {
   const std::size_t characterSize = descriptorOf(site).size();
-  const std::size_t most = (std::numeric_limits<std::ptrdiff_t>::max() / characterSize - 1) / 2;
+  const std::size_t most = std::numeric_limits<std::ptrdiff_t>::max() / characterSize - 1;
   if (capacity > most) throw std::length_error("basic_string::_M_create");
   return allocateInGeneral(site, growString(characterSize, capacity, oldCapacity, most), 0);
 }

@@ -313,6 +313,7 @@ void Collector::finishMarking(const roots::StoppedWorld& world) {
     team_.work(markers_, never);
     marker.isInPause = false;
   });
+  team_.clearAbandoned();
   if (options_.audit) auditor_.run();
   cycle_.liveBytes += lifetimes_.settleDead();
   cycle_.rootBytes += 8 * lifetimes_.marker.tracedBytes; // Far slower to go through than other roots.

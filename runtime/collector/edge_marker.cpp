@@ -104,7 +104,7 @@ void EdgeMarker::flush() {
     Bits unmarked = 0;
     for (std::size_t index = std::min(bitsPerWord, count - first); index-- > 0;)
       unmarked = 2 * unmarked + (visitor.isMarkedStart(offsets[index]) ? 0 : 1);
-    forEachBit(unmarked, [&](std::size_t index) __attribute__((always_inline)) { visitor.visit(offsets[index]); });
+    forEachBit(unmarked, [&] [[gnu::always_inline]] (std::size_t index) { visitor.visit(offsets[index]); });
   }
 }
 
@@ -120,7 +120,7 @@ std::size_t EdgeMarker::followChain(std::size_t limit) {
   for (; scanned < limit && visitor.top > bottom && visitor.top - bottom <= mostTasks && !visitor.top[-1].isPart();
        ++scanned) {
     const Task task = *--visitor.top;
-    const auto visit = [&](Address word) __attribute__((always_inline)) {
+    const auto visit = [&] [[gnu::always_inline]] (Address word) {
       const std::size_t offset = withoutTag(word) - base;
       if (offset < size && !visitor.isMarkedStart(offset)) visitor.visitLink(offset);
     };

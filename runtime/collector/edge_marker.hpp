@@ -73,9 +73,8 @@ public:
 
     [[gnu::always_inline]] void add(Task task) {
       heap::Sieve(heap_).forEachValue<Vectors>(
-          task.cell(), task.words(), task.isUnaligned(),
-          [&](Address word) __attribute__((always_inline)) { add(word); },
-          [&](Address first, Bits words) __attribute__((always_inline)) { addWords(first, words); });
+          task.cell(), task.words(), task.isUnaligned(), [&] [[gnu::always_inline]] (Address word) { add(word); },
+          [&] [[gnu::always_inline]] (Address first, Bits words) { addWords(first, words); });
     }
 
     // Runs code that may use a Gatherer of its own.
@@ -99,7 +98,7 @@ public:
 
   // Calls body(gatherer).
   template <class Body> [[gnu::always_inline]] auto gather(Body body) {
-    return platform::withVectors([this, body](auto vectors) __attribute__((always_inline)) {
+    return platform::withVectors([this, body] [[gnu::always_inline]] (auto vectors) {
       Gatherer gatherer(*this, vectors);
       return body(gatherer);
     });

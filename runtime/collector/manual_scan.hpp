@@ -6,8 +6,8 @@
 #include <array>
 #include <utility>
 
+#include "heap/heap.hpp"
 #include "heap/sieve.hpp"
-#include "heap/space.hpp"
 
 namespace gleaner::collector {
 
@@ -71,6 +71,16 @@ template <bool InCoveredOnly, class Vectors, class Visit>
     }
     for (const std::uint16_t byte : std::span(found.data(), uncovered)) visit(words + byte);
   }
+}
+
+// As Heap::forEachCandidate, but it may leave out words that point to marked cells.
+template <class Vectors, class Visit>
+[[gnu::always_inline]] inline void forEachEdge(const heap::Heap& heap, const heap::Cell& cell, Range part, Vectors,
+                                               Visit&& visit) {
+  if (heap.space.block(cell.head).type != heap::Types::manual) return heap.forEachCandidate(cell, part, visit);
+  heap.sealed.forEachGap(cell.range(), [&] [[gnu::always_inline]] (Range readable) {
+    forEachUncovered<false, Vectors>(heap.space, readable, part, visit);
+  });
 }
 
 } // namespace gleaner::collector

@@ -115,6 +115,7 @@ void MarkTeam::leave(Marker& marker, Duration time) {
     const std::scoped_lock guard(lock_);
     marker.work.moveAllTo(offered_);
     marker.postponed.moveTo(postponed_, marker.postponed.size());
+    marker.abandoned.moveTo(abandoned_, marker.abandoned.size());
     totals_.markedBytes += marker.takeMarkedBytes();
     totals_.time += time;
     --working_;
@@ -144,6 +145,11 @@ bool MarkTeam::work(std::size_t seats, Time deadline) {
     if (isIdle() && (postponed_.empty() || !leader_.isInPause)) return true;
     if (Clock::now() >= deadline && unscannedRoots_ == 0) return false;
   }
+}
+
+void MarkTeam::clearAbandoned() {
+  const std::scoped_lock guard(lock_);
+  while (!abandoned_.empty()) leader_.clearDeadIn(abandoned_.pop());
 }
 
 void MarkTeam::waitUntilIdle(Time deadline) {

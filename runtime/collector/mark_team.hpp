@@ -41,6 +41,9 @@ public:
   // take over.
   bool work(std::size_t seats, Time deadline);
 
+  // In the last pause, once all that is alive is marked.
+  void clearAbandoned();
+
   // How many markers may be at work from now on.
   void setSeats(std::size_t seats) { seats_ = seats; }
 
@@ -73,7 +76,7 @@ private:
   platform::Mutex lock_; // Guards the next group.
   Worklist offered_;
   platform::PageVector<Task> postponed_;
-  platform::PageVector<Range> roots_;
+  platform::PageVector<Range> roots_, abandoned_;
   Totals totals_;
   std::size_t working_ = 0;
   bool wantsTidy_ = false;

@@ -18,20 +18,11 @@ constexpr std::size_t partBytesPerTask = 16; // What a part counts for.
 // Enough objects in flight to hide the latency of memory, and few enough to stay in the first-level cache.
 constexpr std::size_t tasksPerBatch = 128;
 
-// As Heap::forEachCandidate, but it may leave out words that point to marked cells.
-template <class Vectors, class Visit>
-[[gnu::always_inline]] inline void forEachEdge(const Heap& heap, const Cell& cell, Range part, Vectors, Visit&& visit) {
-  if (heap.space.block(cell.head).type != Types::manual) return heap.forEachCandidate(cell, part, visit);
-  heap.sealed.forEachGap(cell.range(), [&](Range readable) __attribute__((always_inline)) {
-    forEachUncovered<false, Vectors>(heap.space, readable, part, visit);
-  });
-}
-
 } // namespace
 
 void Marker::scanRoot(Range range) {
   const Sieve sieve(heap_.space.range());
-  edges_.gather([=](auto& gatherer) __attribute__((always_inline)) { sieve.forEach(range, gatherer); });
+  edges_.gather([=] [[gnu::always_inline]] (auto& gatherer) { sieve.forEach(range, gatherer); });
   edges_.flush();
 }
 
@@ -59,11 +50,11 @@ std::size_t Marker::scanBatch() {
   std::copy_n(first, count, batch.begin());
   work.tasks.setEnd(first);
 
-  return edges_.gather([this, tasks = std::span(batch).first(count)](auto& gatherer) __attribute__((always_inline)) {
+  return edges_.gather([this, tasks = std::span(batch).first(count)] [[gnu::always_inline]] (auto& gatherer) {
     std::size_t done = tasks.size();
     forEachFetched(
-        tasks, [](Task task) __attribute__((always_inline)) { task.prefetch(); },
-        [&](Task task) __attribute__((always_inline)) {
+        tasks, [] [[gnu::always_inline]] (Task task) { task.prefetch(); },
+        [&] [[gnu::always_inline]] (Task task) {
           if (!task.isPart()) [[likely]]
             gatherer.add(task);
           else if (done < tasksPerStep)
@@ -97,38 +88,12 @@ std::size_t Marker::scanBatch() {
 
 [[gnu::noinline]] void Marker::scanPart(const Cell& cell, Range part) {
   if (isFreed(heap_.space, heap_.space.block(cell.head), cell.begin, cell.size)) {
-    scanFreedPart(cell, part);
+    heap_.typeOf(cell).isOfContainer ? scanAbandonedPart(cell, part) : scanFreedPart(cell, part);
     return;
   }
-  edges_.gather([this, cell, part](auto& gatherer) __attribute__((always_inline)) {
+  edges_.gather([this, cell, part] [[gnu::always_inline]] (auto& gatherer) {
     forEachEdge(heap_, cell, part, VectorsOf<decltype(gatherer)>(), gatherer);
   });
-}
-
-// One dangling pointer must not keep a whole chain of freed objects.
-[[gnu::noinline]] void Marker::scanFreedPart(const Cell& cell, Range part) {
-  const Space& space = heap_.space;
-  bool needsPause = false;
-  // One of malloc's may dangle for good, and is quicker to scan again once it has none of them.
-  const bool clearsAll = isInPause && space.block(cell.head).type == Types::manual;
-  const auto visitTarget = [&](Address at, Address address) __attribute__((noinline)) {
-    const auto target = space.find(address);
-    if (!target || (!clearsAll && space.isMarked(*target)) || space.stateOf(*target) != CellState::freed)
-      EdgeMarker::Gatherer(edges_, platform::NarrowVectors()).add(address);
-    else if (isInPause)
-      std::fill_n(pointerTo<char>(at), wordSize, 0);
-    else
-      needsPause = true;
-  };
-  const Range all = space.range();
-  const auto visit = [&](Address at) __attribute__((always_inline)) {
-    const Address address = withoutTag(readWord(at));
-    if (address - all.begin < all.size() && (clearsAll || space.markOf(address) != space.markingEpoch().value))
-      visitTarget(at, address);
-  };
-  platform::withVectors([&](auto vectors)
-                            __attribute__((always_inline)) { forEachEdge(heap_, cell, part, vectors, visit); });
-  if (needsPause) postponed.push(Task::ofPart(part));
 }
 
 void Marker::trimMemory() {
@@ -139,6 +104,7 @@ void Marker::releaseMemory() {
   work.rescans.release();
   work.tasks.release();
   postponed.release();
+  abandoned.release();
 }
 
 } // namespace gleaner::collector

@@ -29,6 +29,10 @@ public:
   platform::PageVector<Task> postponed;
   bool isInPause = false;
 
+  // Parts of containers' freed buffers. Their pointers are not followed, and go to clearDeadIn once marking has ended.
+  platform::PageVector<Range> abandoned;
+  void clearDeadIn(Range part) const;
+
   void scanRoot(Range range);
 
   // Queues the objects in a range of the heap that may hold pointers, or only its manual ones. For a pause.
@@ -49,7 +53,10 @@ private:
   std::size_t scanBatch();
   std::size_t scanFirstOfPart(Range part);
   void scanPart(const heap::Cell& cell, Range part);
+
+  // These are in freed_cells.cpp, as is clearDeadIn.
   void scanFreedPart(const heap::Cell& cell, Range part);
+  void scanAbandonedPart(const heap::Cell& cell, Range part);
 
   // These are in rescan.cpp.
   void rescan(Rescan wanted);

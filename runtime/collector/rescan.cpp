@@ -59,7 +59,7 @@ void Marker::rescanManual(const Block& block, Range span, Range starts, Range pa
   const std::size_t cellSize = block.cellBytes();
   if (block.type == Types::manual)
     heap_.sealed.forEachGap(span, [&](Range readable) {
-      edges_.gather([&space, readable, part](auto& gatherer) __attribute__((always_inline)) {
+      edges_.gather([&space, readable, part] [[gnu::always_inline]] (auto& gatherer) {
         forEachUncovered<true, VectorsOf<decltype(gatherer)>>(space, readable, part, gatherer);
       });
     });
@@ -80,7 +80,7 @@ void Marker::rescanMarked(BlockIndex head, platform::LabelledCells cells, Range 
   const Space& space = heap_.space;
   const Block& block = space.block(head);
   if (block.scan != Scan::lookup && !block.pointerWords) return;
-  edges_.gather([&, head, cells, part]<class Gatherer>(Gatherer& gatherer) __attribute__((always_inline)) {
+  edges_.gather([&, head, cells, part]<class Gatherer> [[gnu::always_inline]] (Gatherer & gatherer) {
     // The cells are listed first, so that their memory is on its way, and what this scan marks is not scanned twice.
     std::array<Address, granulesPerBlock + platform::listSlack> found;
     const std::uint8_t epoch = space.markingEpoch().value;
@@ -88,17 +88,17 @@ void Marker::rescanMarked(BlockIndex head, platform::LabelledCells cells, Range 
     if (block.type == Types::manual) // The rest are for rescanManual.
       end = std::remove_if(found.data(), end, [&](Address cell) { return space.isCovered(cell - space.base()); });
     const std::span<const Address> marked(found.data(), end);
-    const auto fetch = [](Address cell) __attribute__((always_inline)) { __builtin_prefetch(pointerTo(cell)); };
+    const auto fetch = [] [[gnu::always_inline]] (Address cell) { __builtin_prefetch(pointerTo(cell)); };
 
     const Scan scan = block.scan;
     const Bits words = block.pointerWords;
     if (scan == Scan::words && !block.hasFreed) {
-      forEachFetched(marked, fetch, [&](Address cell) __attribute__((always_inline)) {
+      forEachFetched(marked, fetch, [&] [[gnu::always_inline]] (Address cell) {
         gatherer.add(Task::ofWords(cell, words, Scan::words));
       });
       return;
     }
-    forEachFetched(marked, fetch, [&](Address begin) __attribute__((always_inline)) {
+    forEachFetched(marked, fetch, [&] [[gnu::always_inline]] (Address begin) {
       const Cell cell{begin, cells.size, head};
       const bool isPlain = scan != Scan::lookup && !isFreed(space, block, begin, cells.size);
       if (const Task task = isPlain ? Task::ofWords(begin, words, scan) : taskFor(heap_, cell); !task.isPart())

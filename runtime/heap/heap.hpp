@@ -47,7 +47,7 @@ public:
   template <class Visit>
   [[gnu::always_inline]] void forEachCandidate(const Cell& cell, Range part, Visit&& visit) const {
     const PointerMap& pointers = typeOf(cell).pointers;
-    sealed.forEachGap(cell.range(), [&](Range readable) __attribute__((always_inline)) {
+    sealed.forEachGap(cell.range(), [&] [[gnu::always_inline]] (Range readable) {
       pointers.forEachCandidate(cell.range(), part, readable, Sieve(space.range()), visit);
     });
   }

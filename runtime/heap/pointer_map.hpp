@@ -51,7 +51,7 @@ public:
     if (isDense_) {
       sieve.forEach(bounds, part, isUnaligned_ ? Sieve::anywhere : Sieve::aligned, visit);
     } else if (isUnaligned_) {
-      sieve.forEach(bounds, part, Sieve::anywhere, [&](Address at) __attribute__((always_inline)) {
+      sieve.forEach(bounds, part, Sieve::anywhere, [&] [[gnu::always_inline]] (Address at) {
         if (hasWord((at - first + Sieve::topByte) / wordSize)) visit(at);
       });
     } else {

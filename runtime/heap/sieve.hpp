@@ -36,7 +36,7 @@ template <class Visitor> [[gnu::always_inline]] inline void visitWords(Visitor& 
   if constexpr (requires { typename Visitor::Vectors; })
     visit.addWords(first, words);
   else
-    forEachBit(words, [&](std::size_t word) __attribute__((always_inline)) { visit(first + word * wordSize); });
+    forEachBit(words, [&] [[gnu::always_inline]] (std::size_t word) { visit(first + word * wordSize); });
 }
 
 class Sieve {
@@ -85,8 +85,7 @@ public:
       if (!bytes) continue;
       // The product moves one bit of each byte into the top byte.
       visitWords(visit, line, (bytes & aligned) / bitAt(topByte) * 0x0102'0408'1020'4080 >> 56);
-      forEachBit(bytes & ~aligned,
-                 [&](std::size_t byte) __attribute__((always_inline)) { visit(line + byte - topByte); });
+      forEachBit(bytes & ~aligned, [&] [[gnu::always_inline]] (std::size_t byte) { visit(line + byte - topByte); });
     }
   }
 
@@ -109,7 +108,7 @@ public:
         return;
     }
     const Range bounds{cell, cell + std::bit_width(words) * wordSize + bytesAfter};
-    forEach(bounds, bounds, positions, [&](Address at) __attribute__((always_inline)) {
+    forEach(bounds, bounds, positions, [&] [[gnu::always_inline]] (Address at) {
       // A whole word could reach past the cell.
       if (words >> (at + topByte - cell) / wordSize & 1)
         visit(readWord<std::uint32_t>(at) | readWord<std::uint16_t>(at + 4) << 32);
@@ -118,15 +117,14 @@ public:
 
   template <class Visit>
   [[gnu::always_inline]] void forEachValue(Address cell, Bits words, bool unaligned, Visit&& visit) const {
-    forEachValue<platform::NarrowVectors>(cell, words, unaligned, visit,
-                                          [&](Address first, Bits dense)
-                                              __attribute__((always_inline)) { forEachValueIn(first, dense, visit); });
+    forEachValue<platform::NarrowVectors>(
+        cell, words, unaligned, visit,
+        [&] [[gnu::always_inline]] (Address first, Bits dense) { forEachValueIn(first, dense, visit); });
   }
 
 private:
   template <class Visit> [[gnu::always_inline]] static void forEachValueIn(Address first, Bits words, Visit& visit) {
-    forEachBit(words,
-               [&](std::size_t word) __attribute__((always_inline)) { visit(readWord(first + word * wordSize)); });
+    forEachBit(words, [&] [[gnu::always_inline]] (std::size_t word) { visit(readWord(first + word * wordSize)); });
   }
 
   static constexpr std::size_t bytesAfter = wordSize - 1 - topByte;

@@ -20,7 +20,7 @@ Address* listVacant(const Space& space, const Block& head, Address first, std::s
   const platform::LabelledCells cells = space.marksOf(first, head.cellSize, count);
   const bool isEmpty = head.markedCells[space.settledEpoch().parity()] == 0;
   const platform::EitherByte taken{space.settledEpoch().value, space.markingEpoch().value};
-  return platform::withVectors([=](auto vectors) __attribute__((always_inline)) {
+  return platform::withVectors([=] [[gnu::always_inline]] (auto vectors) {
     if (!isEmpty) return vectors.template listCells<false>(cells, taken, out);
     Address cell = cells.first;
     for (Address& entry : std::span(out, cells.count)) entry = std::exchange(cell, cell + cells.size);
@@ -46,6 +46,7 @@ Address ThreadCache::refill(const Space& space, PoolId pool, std::size_t most) {
     Address* const end =
         listVacant(space, block, space.addressOfBlock(head) + first * cellSize, std::min(rest, most), begin);
     if (end == begin) continue;
+    platform::wipeScratchRegisters(); // They would keep these cells' objects.
     if (claim.hasStaleStates)
       for (const Address cell : std::span(begin, end)) space.stateOf(cell, cellSize) = CellState::collected;
     endListAt(claim.list->end = end);

@@ -34,6 +34,7 @@ Type* Types::add(std::string_view text) {
   auto* copy = reinterpret_cast<char*>(type + 1);
   type->descriptor = {copy, text.copy(copy, text.size())};
   type->endPointer = descriptor.has(abi::Flag::endPointer);
+  type->isOfContainer = descriptor.has(abi::Flag::container);
   type->elementSize = descriptor.size();
   type->cookie = descriptor.cookie();
   if (!expand(*type, descriptor) || !listTraced(*type, descriptor)) return nullptr;

@@ -14,7 +14,8 @@ namespace gleaner::heap {
 
 struct Type {
   TypeId id = 0;
-  bool endPointer = false; // A pointer just past the object must land in its cell.
+  bool endPointer = false;    // A pointer just past the object must land in its cell.
+  bool isOfContainer = false; // Once it is freed, it keeps nothing alive.
   std::size_t elementSize = 1, cookie = 0;
   PointerMap pointers;               // Changes only in a pause.
   std::size_t widenedSteps = 0;      // Those that it includes.

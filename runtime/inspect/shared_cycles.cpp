@@ -12,7 +12,7 @@ void SharedCycles::add(const heap::Cell& cell, const heap::Type& type) {
   nodes_.push({.cell = cell.begin, .firstEdge = 0, .number = 0, .component = 0, .visit = 0, .cameBy = {}});
   if (type.id >= isChecked_.size()) isChecked_.resize(type.id + 1);
   if (!std::exchange(isChecked_[type.id], true))
-    hasShared_ = hasShared_ || type.descriptor.find(static_cast<char>(Ownership::shared)) != std::string_view::npos;
+    hasShared_ = hasShared_ || type.descriptor.contains(static_cast<char>(Ownership::shared));
 }
 
 void SharedCycles::findAmongAdded() {
@@ -79,8 +79,7 @@ void SharedCycles::nameCyclesIn(std::span<const Index> component) {
   for (const Index node : component)
     for (const Edge edge : edgesOf(node))
       if (nodes_[edge.target].component == nodes_[node].component &&
-          labels_[edge.label].field.ownership == Ownership::shared &&
-          std::ranges::find(named_, edge.label) == named_.end())
+          labels_[edge.label].field.ownership == Ownership::shared && !std::ranges::contains(named_, edge.label))
         addShortestCycle(node, edge);
 }
 
@@ -102,7 +101,7 @@ void SharedCycles::addShortestCycle(Index holder, Edge edge) {
   Index node = holder;
   do {
     const Edge back = nodes_[node].cameBy;
-    if (std::find(named_.begin() + first, named_.end(), back.label) == named_.end()) named_.push(back.label);
+    if (!std::ranges::contains(named_.begin() + first, named_.end(), back.label)) named_.push(back.label);
     node = back.target;
   } while (node != holder);
   std::reverse(named_.begin() + first, named_.end());

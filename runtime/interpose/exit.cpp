@@ -1,5 +1,6 @@
 // The two ways in which a program begins to exit, both of them before static objects are destroyed.
 #include <cstdlib>
+#include <utility>
 
 #include "api/finalization.hpp"
 #include "api/inspection.hpp"
@@ -39,7 +40,7 @@ void exit(int status) noexcept {
   api::writeRequestedSnapshot();
   api::stopFinalizerThread();
   GLEANER_NEXT(exit)(status);
-  __builtin_unreachable();
+  std::unreachable();
 }
 }
 #pragma GCC visibility pop

@@ -153,7 +153,7 @@ int thrd_create(thrd_t* thread, thrd_start_t run, void* argument) {
 void pthread_exit(void* result) {
   results.keep(result);
   GLEANER_NEXT(pthread_exit)(result);
-  __builtin_unreachable();
+  std::unreachable();
 }
 
 int pthread_detach(pthread_t thread) noexcept {

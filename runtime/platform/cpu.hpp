@@ -22,10 +22,14 @@ void withRegistersOnStack(FunctionRef<void(Address stackPointer)> body);
 // Runs `body` on the stack that ends at `top`.
 void runOnStack(Address top, FunctionRef<void()> body);
 
-// Zeroes the scratch registers and some of the stack below the caller, where a pause could find stale pointers.
+// A pause could find stale pointers in what the next three zero.
+
+void wipeScratchRegisters();
+
+// Those, and some of the stack below the caller.
 void wipeDeadStack();
 
-// Zeroes only as much as the runtime's own frames take, which even a fibre has. Its caller needs no frame for it.
+// Only as much stack as the runtime's own frames take, which even a fibre has. Its caller needs no frame for it.
 [[clang::preserve_most]] void wipeNextFrames() noexcept;
 
 // As syscall(2). The runtime wraps that and the C library's functions for mappings, and several of the others are
@@ -43,6 +47,12 @@ Address stackPointerOf(const ucontext_t& context);
 
 // If a signal found its thread just after a system call, the call's result, which is minus errno for a failure.
 std::optional<long> resultOfSystemCall(const ucontext_t& context);
+
+// The address of the instruction, if it found its thread in one or just after it.
+std::optional<Address> placeOfSystemCall(const ucontext_t& context);
+
+// Zeroes the registers that only string functions and code with very many vectors use. They must be dead.
+void wipeUpperVectorRegistersIn(ucontext_t& context);
 
 // The read or write that a signal cut short, where the code shows it. The kernel does not pass the call's number on.
 struct InterruptedTransfer {

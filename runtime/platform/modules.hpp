@@ -15,6 +15,7 @@ void inspectModules();
 void forEachGlobalRange(FunctionRef<void(Range)> visit);
 
 bool isInModule(Address address);
+bool areInOneModule(Address first, Address second);
 
 // Makes dlclose leave the library with this code in place. May allocate.
 void keepLoaded(const void* code);

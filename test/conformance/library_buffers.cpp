@@ -1,6 +1,6 @@
 // What the C++ library's own binary allocates for a dropped object is collected with it, in every language mode.
 // RUN: %gxx %s -o %t && %each-mode %t
-// RUN: %gxx -std=c++17 %s -o %t && %t
+// RUN: %gxx -std=c++23 %s -o %t && %t
 #include <filesystem>
 #include <memory_resource>
 #include <sstream>
@@ -42,6 +42,13 @@ int main() {
   std::string text(word.begin(), word.begin() + 100);
   text += 'x';
   CHECK(text.capacity() == 200);
+  try {
+    text.reserve(text.max_size());
+    escape(text.data());
+    CHECK(!"reserved");
+  } catch (const std::bad_alloc&) {
+    CHECK(text.capacity() == 200);
+  }
   try {
     text.reserve(text.max_size() + 1);
     CHECK(!"reserved");

@@ -19,9 +19,9 @@ struct Payload {
   int* pointer;
 };
 
-// CHECK-DAG: c"e 16 0 [p8] Payload\00"
+// CHECK-DAG: c"ec 16 0 [p8] Payload\00"
 void vector(std::vector<Payload>& items) { items.emplace_back(); }
-// CHECK-DAG: c"e 8 0 [p0] Payload *\00"
+// CHECK-DAG: c"ec 8 0 [p0] Payload *\00"
 void deque(std::deque<Payload>& items) { items.emplace_back(); }
 // CHECK-DAG: c"- 32 0 [p0x2+8 p24] std::_List_node<Payload>\00"
 void list(std::list<Payload>& items) { items.emplace_back(); }
@@ -40,7 +40,7 @@ auto unique() { return std::make_unique<Payload>(); }
 std::string text(const char* begin, const char* end) { return {begin, end}; }
 // CHECK-DAG: c"e 4 0 [] std::wstring text\00"
 std::wstring wideText(const wchar_t* begin, const wchar_t* end) { return {begin, end}; }
-// CHECK-DAG: c"e 1 0 [b0x1] char\00"
+// CHECK-DAG: c"ec 1 0 [b0x1] char\00"
 void bytes(std::vector<char>& items) { items.emplace_back(); }
 
 // CHECK-DAG: c"- 32 0 [p0] std::basic_string<char>\00"

@@ -15,7 +15,7 @@ add_test(NAME runtime COMMAND runtime_tests)
 
 # The runtime's parts once more, under ThreadSanitizer.
 get_target_property(core_sources gleaner_core SOURCES)
-list(FILTER core_sources INCLUDE REGEX "/runtime/(base|heap|platform)/|/mark[a-z_]*.cpp$|/edge_marker|/rescan|/deferral|/roots/threads")
+list(FILTER core_sources INCLUDE REGEX "/runtime/(base|heap|platform)/|/mark[a-z_]*.cpp$|/(edge_marker|rescan|freed_cells|deferral|roots/threads)")
 add_executable(race_tests races_test.cpp ${core_sources})
 set_target_properties(race_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The linter needs each source once.
 target_include_directories(race_tests PRIVATE $<TARGET_PROPERTY:gleaner_core,INCLUDE_DIRECTORIES>)

@@ -22,13 +22,13 @@ def unpack(archive: Path, folder: Path, members: str = "*") -> Path:
     return next(folder.iterdir())
 
 
-def debian_source(package: str, sources: Path) -> Path:
+def debian_source(package: str, sources: Path, release: str = "$(RELEASE)") -> Path:
     """Fetches a source package from the machine's own mirror, and leaves apt's settings alone."""
     apt = sources / "apt"
     if not list(apt.glob(f"{package}_*.orig.tar.*")):
         (apt / "lists/partial").mkdir(parents=True, exist_ok=True)
-        targets = subprocess.run(["apt-get", "indextargets", "--format", "deb-src $(REPO_URI) $(RELEASE) main",
-                                  "Origin: Debian"], capture_output=True, text=True, check=True).stdout
+        targets = subprocess.run(["apt-get", "indextargets", "--format", f"deb-src $(REPO_URI) {release} main",
+                                  "Label: Debian"], capture_output=True, text=True, check=True).stdout
         (apt / "sources.list").write_text("\n".join(sorted(set(targets.splitlines()))) + "\n")
         command = ["apt-get", "-o", f"Dir::Etc::sourcelist={apt}/sources.list", "-o", "Dir::Etc::sourceparts=-",
                    "-o", f"Dir::State::lists={apt}/lists", "-o", f"Dir::Cache={apt}"]
@@ -37,19 +37,27 @@ def debian_source(package: str, sources: Path) -> Path:
     return unpack(next(apt.glob(f"{package}_*.orig.tar.*")), sources / package)
 
 
-def libstdcxx(sources: Path) -> list[Test]:
-    archive = next(Path("/usr/src/gcc-12").glob("gcc-12*.tar.xz"))
-    root = unpack(archive, sources / "gcc", "*/libstdc++-v3/testsuite") / "libstdc++-v3/testsuite"
+def options_of(test_text: str) -> list[str]:
+    """What a test of libstdc++ asks for in its directives."""
+    standards = re.findall(r"dg-do run.*target[ {]+c\+\+(2\d)", test_text)
+    options = " ".join(re.findall(r'dg-(?:additional-)?options "([^"]*)"', test_text)).split()
+    # The runtime needs a dynamically linked glibc.
+    return [*(f"-std=gnu++{year}" for year in standards), *(option for option in options if option != "-static")]
+
+
+def libstdcxx(version: int, sources: Path) -> list[Test]:
+    """Debian 12 has the tests of 12 as a package. Those of 16 are in the source of a later Debian."""
+    archives = Path("/usr/src/gcc-12") if version == 12 else debian_source(f"gcc-{version}", sources, "forky")
+    tests = "libstdc++-v3/testsuite"
+    root = unpack(next(archives.glob("gcc-*.tar.xz")), sources / f"libstdc++{version}", f"*/{tests}") / tests
     flags = ["-O2", "-pthread", f"-I{root}/util"]
 
     def run(file: Path, tools: Toolchain) -> str:
-        support = tools.objects("libstdc++-support", [
+        support = tools.objects(f"libstdc++{version}-support", [
             *flags, *(root / f"util/testsuite_{part}.cc" for part in ("hooks", "allocator", "character"))])
-        options = " ".join(re.findall(r'dg-(?:additional-)?options "([^"]*)"', file.read_text(errors="replace")))
-        options = re.sub(r"-static(?!\S)", "", options)  # The runtime needs a dynamically linked glibc.
         folder = tools.empty_folder(f"libstdc++/{file.relative_to(root)}")
-        tools.compile([*flags, *options.replace("++23", "++2b").split(), file, *support, "-latomic", "-o", "test"],
-                      folder)
+        options = options_of(file.read_text(errors="replace"))
+        tools.compile([*flags, *options, file, *support, "-latomic", "-o", "test"], folder)
         output = tools.run(["./test"], folder)
         shutil.rmtree(folder)
         return output
@@ -152,5 +160,5 @@ def pugixml(sources: Path) -> list[Test]:
 
 SUITES: dict[str, Callable[[Path], list[Test]]] = {
     "uthash": uthash, "libiberty": libiberty, "lua": lua, "sqlite": sqlite, "pugixml": pugixml,
-    "googletest": googletest, "libstdc++": libstdcxx,
+    "googletest": googletest, "libstdc++12": partial(libstdcxx, 12), "libstdc++16": partial(libstdcxx, 16),
 }

@@ -4,6 +4,7 @@
 #include <CLI/Formatter.hpp>
 
 #include <cstdio>
+#include <limits>
 #include <string>
 #include <string_view>
 
@@ -52,7 +53,7 @@ void addHeap(CLI::App& app, heap::Query& query) {
   };
   const auto addRows = [&](CLI::App& command) {
     command.add_option("-n,--rows", query.rows, "The most types to show, or 0 for all")
-        ->check(CLI::Range(0, INT_MAX).description(""))
+        ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
         ->capture_default_str();
   };
 

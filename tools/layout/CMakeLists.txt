@@ -5,7 +5,7 @@ list(GET clang_library 0 clang_library)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(gleaner_layout ${sources} $<TARGET_OBJECTS:gleaner_core>)
 target_include_directories(gleaner_layout PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
-target_link_libraries(gleaner_layout PRIVATE gleaner_analysis ${clang_library} ${GLEANER_LLVM}/lib/libLLVM.so)
+target_link_libraries(gleaner_layout PRIVATE gleaner_analysis own_libstdcxx ${clang_library} ${GLEANER_LLVM}/lib/libLLVM.so)
 target_precompile_headers(gleaner_layout REUSE_FROM gleaner_analysis)
 target_compile_options(gleaner_layout PRIVATE -fPIC) # As the precompiled header is.
 set_source_files_properties(main.cpp reader.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -4,7 +4,7 @@
 // needs no relocation, and as something that a person can read in a binary:
 //
 //     descriptor := flags ' ' size ' ' cookie ' ' steps ' ' type-name (';' offset ':' field)*
-//     flags      := '-' | ('e' | 'v' | 'n' | 'm' | 'b' | 'B')+   see Flag
+//     flags      := '-' | letter+                               see Flag
 //     steps      := '[' (step (' ' step)*)? ']'
 //     step       := 'p' offset ('x' count '+' stride)?         pointers
 //                 | 'u' offset ('x' count '+' stride)?         words that may be pointers, as in a union
@@ -30,6 +30,7 @@ namespace gleaner::abi {
 
 enum class Flag : char {
   endPointer = 'e',    // A pointer just past the last byte must keep the object, so the cell needs a spare byte.
+  container = 'c',     // An array from std::allocator, which keeps nothing alive once it is freed.
   arrayOperator = 'v', // The program asked for operator new[].
   nothrow = 'n',       // Failure gives null.
   malloc = 'm',        // It asked for malloc, so failure gives null and sets errno.
@@ -82,7 +83,7 @@ public:
     return result;
   }
 
-  bool has(Flag flag) const { return flags_.find(static_cast<char>(flag)) != std::string_view::npos; }
+  bool has(Flag flag) const { return flags_.contains(static_cast<char>(flag)); }
   std::uint64_t size() const { return size_; }
   std::uint64_t cookie() const { return cookie_; }
 

@@ -16,6 +16,7 @@
 #include "base/saved_errno.hpp"
 #include "base/time.hpp"
 #include "platform/cpu.hpp"
+#include "platform/modules.hpp"
 
 namespace gleaner::platform {
 namespace {
@@ -70,8 +71,12 @@ void onSignal(int number, siginfo_t* info, void* context) {
     glibcHandler.load()(number, info, context);
     return;
   }
-  ourHandler.load()();
   auto& interrupted = *static_cast<ucontext_t*>(context);
+  // A thread that waits in the C library, to which this handler returns, would keep what it last copied all the while.
+  if (const auto call = placeOfSystemCall(interrupted);
+      call && areInOneModule(*call, addressOf(__builtin_return_address(0))))
+    wipeUpperVectorRegistersIn(interrupted);
+  ourHandler.load()();
   const std::optional<long> result = resultOfSystemCall(interrupted);
   if (result && (*result == -EINTR || *result > 0))
     cutShortAt = hasOtherSignal(interrupted) ? 0 : stackPointerOf(interrupted);

@@ -80,6 +80,11 @@ void forEachGlobalRange(FunctionRef<void(Range)> visit) {
 
 bool isInModule(Address address) { return moduleAt(pointerTo(address)).has_value(); }
 
+bool areInOneModule(Address first, Address second) {
+  const auto found = moduleAt(pointerTo(first));
+  return found && Range{addressOf(found->dlfo_map_start), addressOf(found->dlfo_map_end)}.contains(second);
+}
+
 Range standardLibraryCode() { return libraryCode; }
 
 void keepLoaded(const void* code) {

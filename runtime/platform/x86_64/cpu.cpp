@@ -1,12 +1,16 @@
 #include "platform/cpu.hpp"
 
 using _Bool = bool; // NOLINT(bugprone-reserved-identifier): the next header is written in C.
+#include <cpuid.h>
 #include <sys/platform/x86.h>
 #include <sys/syscall.h>
 
 #include <cerrno>
+#include <csignal>
+#include <cstring>
 #include <string_view>
 
+#include "base/relaxed.hpp"
 #include "platform/memory.hpp"
 
 namespace gleaner::platform {
@@ -39,6 +43,8 @@ constinit bool usesWideVectors = false;
 
 namespace {
 
+constexpr int lengthOfSyscall = 2;
+
 // The frame pointer lets debuggers and the unwinder find the way back to the first stack.
 [[gnu::naked]] void callOnStack(void*, void (*)(void*), Address) {
   asm("push %rbp\n\t"
@@ -64,12 +70,23 @@ namespace {
 
 void runOnStack(Address top, FunctionRef<void()> body) {
   callOnStack(&body, [](void* callable) { (*static_cast<FunctionRef<void()>*>(callable))(); }, top);
+  wipeScratchRegisters();
 }
 
-[[gnu::noinline, gnu::zero_call_used_regs("all")]] void wipeDeadStack() {
+[[gnu::noinline]] void wipeScratchRegisters() {
+  if (usesWideVectors || CPU_FEATURE_ACTIVE(AVX512VL)) wipeUpperVectorRegisters();
+  asm volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n\t"
+               "xorps %xmm\\n, %xmm\\n\n\t"
+               ".endr\n\t"
+               ".irp name, eax, ecx, edx, esi, edi, r8d, r9d, r10d, r11d\n\t"
+               "xor %\\name, %\\name\n\t"
+               ".endr");
+}
+
+[[gnu::noinline]] void wipeDeadStack() {
   const std::array<char, 8 * kib> zeroes{};
   asm volatile("" : : "r"(zeroes.data()) : "memory");
-  if (CPU_FEATURE_ACTIVE(AVX512VL)) wipeUpperVectorRegisters();
+  wipeScratchRegisters();
 }
 
 [[gnu::noinline, clang::preserve_most]] void wipeNextFrames() noexcept {
@@ -102,6 +119,28 @@ std::optional<long> resultOfSystemCall(const ucontext_t& context) {
   return registers[REG_RAX];
 }
 
+// The kernel steps back to a call that it is going to restart.
+std::optional<Address> placeOfSystemCall(const ucontext_t& context) {
+  const auto& registers = context.uc_mcontext.gregs;
+  const Address after = registers[REG_RCX], stoppedAt = registers[REG_RIP];
+  if (after != stoppedAt && after != stoppedAt + lengthOfSyscall) return {};
+  return after - lengthOfSyscall;
+}
+
+// The frame has the standard layout of XSAVE, and the kernel describes it at the end of the legacy part.
+void wipeUpperVectorRegistersIn(ucontext_t& context) {
+  constexpr unsigned layoutLeaf = 0xd, component = 7, size = 16 * 64;
+  const Address state = addressOf(context.uc_mcontext.fpregs);
+  if (!state) return;
+  const auto& saved = *pointerTo<const _fpx_sw_bytes>(state + sizeof(_fpstate) - sizeof(_fpx_sw_bytes));
+  if (saved.magic1 != FP_XSTATE_MAGIC1 || !(saved.xstate_bv >> component & 1)) return;
+  static constinit Relaxed<unsigned> offset; // Asking takes a virtual machine many microseconds.
+  if (unsigned found = 0, unused = 0;
+      !offset && __get_cpuid_count(layoutLeaf, component, &unused, &found, &unused, &unused))
+    offset = found;
+  if (offset && offset + size <= saved.xstate_size) std::memset(pointerTo(state + offset), 0, size);
+}
+
 std::optional<InterruptedTransfer> interruptedTransfer(const ucontext_t& context) {
   using namespace std::string_view_literals;
   const auto& registers = context.uc_mcontext.gregs;
@@ -115,7 +154,6 @@ std::optional<InterruptedTransfer> interruptedTransfer(const ucontext_t& context
 }
 
 void repeatTransfer(ucontext_t& context, InterruptedTransfer transfer) {
-  constexpr int lengthOfSyscall = 2;
   context.uc_mcontext.gregs[REG_RAX] = transfer.isWrite ? SYS_write : SYS_read;
   context.uc_mcontext.gregs[REG_RIP] -= lengthOfSyscall;
 }

@@ -1,11 +1,15 @@
 // Elements that a container has dropped keep nothing alive, although its buffer remains.
 // RUN: %gxx %s -o %t && %each-mode %t
 // RUN: %gxx -std=c++17 %s -o %t && %t
+// RUN: %gxx -std=c++26 -Wno-deprecated %s -o %t && %t
 // RUN: %gxx -stdlib=libc++ %s -o %t && %t
 #include <deque>
 #include <list>
 #include <set>
 #include <vector>
+#if __cplusplus > 202302L
+#include <inplace_vector>
+#endif
 
 #include "probes.hpp"
 
@@ -42,6 +46,12 @@ template <class Container> static void checkSequence() {
 }
 
 template <class Element> static void checkContainers() {
+#if __cplusplus > 202302L
+  using InPlace = std::inplace_vector<Element, Probes::count>;
+  checkSequence<InPlace>();
+  check<InPlace>(__LINE__, [](InPlace& items) { items.swap(*new InPlace); });
+  check<InPlace>(__LINE__, [](InPlace& items) { (new InPlace)->swap(items); });
+#endif
   checkSequence<std::vector<Element>>();
   checkSequence<std::deque<Element>>();
   checkSequence<std::list<Element>>();

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cctype>
 #include <cstdio>
+#include <format>
 #include <functional>
 #include <unordered_map>
 
@@ -36,7 +37,7 @@ Index findType(const Graph& graph, const Query& query) {
       [&](const std::string& name) { return endsIn(name, query.type); },
       [&](const std::string& name) { return endsIn(folded(name), typed); },
       [&](const std::string& name) { return endsIn(folded(name), typed + "[]"); },
-      [&](const std::string& name) { return folded(name).find(typed) != std::string::npos; }};
+      [&](const std::string& name) { return folded(name).contains(typed); }};
   for (const auto& fits : readings) {
     std::vector<Index> found;
     for (Index name = 0; name < isType.size(); ++name)
@@ -44,7 +45,7 @@ Index findType(const Graph& graph, const Query& query) {
     if (found.size() == 1) return found[0];
     if (found.empty()) continue;
     constexpr std::size_t mostListed = 20;
-    std::string message = "'" + query.type + "' could be any of " + std::to_string(found.size()) + " types:";
+    std::string message = std::format("'{}' could be any of {} types:", query.type, found.size());
     for (const Index name : std::span(found).first(std::min(found.size(), mostListed)))
       message += "\n  " + graph.names[name];
     throw Failure(message);
@@ -87,9 +88,9 @@ public:
     for (std::size_t index = runs.size(); index-- > 0;)
       if (index < mostAtEachEnd || runs.size() - index <= mostAtEachEnd)
         text += describeStep(runs[index].first) +
-                (runs[index].second > 1 ? " (" + std::to_string(runs[index].second) + " times)" : "") + " -> ";
+                (runs[index].second > 1 ? std::format(" ({} times)", runs[index].second) : "") + " -> ";
       else if (index == mostAtEachEnd)
-        text += "(" + std::to_string(runs.size() - 2 * mostAtEachEnd) + " more) -> ";
+        text += std::format("({} more) -> ", runs.size() - 2 * mostAtEachEnd);
     return text + nameOf(node);
   }
 
@@ -128,7 +129,7 @@ private:
     std::string holder = nameOf(steps_[to].from);
     const std::string& field = graph_.names[steps_[to].edgeName];
     if (field.empty()) return holder;
-    if (field.find("::") != std::string::npos) return field;
+    if (field.contains("::")) return field;
     if (field.starts_with('(')) return holder + " " + field;
     if (holder.ends_with("[]")) holder.resize(holder.size() - 2);
     return holder + "::" + field;
