@@ -7,11 +7,16 @@ target_include_directories(gleaner_core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(gleaner_core PUBLIC -ftls-model=initial-exec -fvisibility=hidden -fno-plt -march=x86-64-v2)
 # Marking chooses between values where a branch would be unpredictable.
 target_compile_options(gleaner_core PRIVATE "SHELL:-mllvm -x86-cmov-converter=false")
+# Reading these is most of the time that each file takes to compile.
+target_precompile_headers(gleaner_core PUBLIC <algorithm> <atomic> <chrono> <mutex> <span>)
 
 file(GLOB entry_sources CONFIGURE_DEPENDS api/*.cpp interpose/*.cpp)
 list(FILTER entry_sources EXCLUDE REGEX "/dlopen_notice\\.cpp$")
 add_library(gleaner_entry OBJECT ${entry_sources})
 target_link_libraries(gleaner_entry PUBLIC gleaner_core)
+# These undefine _FORTIFY_SOURCE before any header.
+set_source_files_properties(api/collected_malloc.cpp interpose/blocking_calls.cpp interpose/transfers.cpp
+  PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 set(objects $<TARGET_OBJECTS:gleaner_core> $<TARGET_OBJECTS:gleaner_entry>)
 

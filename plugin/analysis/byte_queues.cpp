@@ -50,10 +50,10 @@ bool hasCall(const Stmt* statement) {
          ((isa<CallExpr>(statement) && !asNote(statement)) || llvm::any_of(statement->children(), hasCall));
 }
 
+bool isBytePointer(QualType type) { return type->isPointerType() && isByte(type->getPointeeType()); }
+
 // A pointer to bytes that comes from a call is the same output, further on or in a longer block.
-bool isSameOutput(const Expr& value) {
-  return value.getType()->isPointerType() && isByte(value.getType()->getPointeeType()) && hasCall(&value);
-}
+bool isSameOutput(const Expr& value) { return isBytePointer(value.getType()) && hasCall(&value); }
 
 } // namespace
 
@@ -94,7 +94,7 @@ void ByteQueues::visitOperator(const BinaryOperator& operation) {
   if (kind == BO_Assign) visitDefinition(positionOf(operation.getLHS()), operation.getRHS());
   if (kind == BO_Rem || kind == BO_And)
     for (const ValueDecl* term : termsOf(operation.getLHS()))
-      if (!term->getType()->isPointerType() || !isByte(term->getType()->getPointeeType())) wrapping_.insert(term);
+      if (!isBytePointer(term->getType())) wrapping_.insert(term);
 }
 
 void ByteQueues::visitDefinition(const ValueDecl* target, const Expr* value) {

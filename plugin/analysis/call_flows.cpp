@@ -272,7 +272,7 @@ void CallFlows::visit(const Stmt& statement, const ValueDecl& definition) {
   } else if (const auto* handler = dyn_cast<CXXCatchStmt>(&statement); handler && handler->getExceptionDecl()) {
     graph_.add(Kind::copy, places_.of(*handler->getExceptionDecl()), places_.thrown(handler->getCaughtType()));
   } else if (const auto* assembly = dyn_cast<GCCAsmStmt>(&statement)) {
-    visitAssembly(*assembly);
+    if (!castsForCaller(definition)) visitAssembly(*assembly); // start_lifetime_as has some that moves nothing.
   }
 }
 

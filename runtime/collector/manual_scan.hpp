@@ -31,8 +31,8 @@ template <class Vectors>
   constexpr std::size_t prefetchDistance = 2 * kib;
   Bits wanted = allBits << search.begin % lineSize;
   for (Address line = roundDown(search.begin, lineSize); line < search.end; line += lineSize, wanted = allBits) {
-    __builtin_prefetch(pointerTo(line + prefetchDistance), 0,
-                       0); // The cover should stay in the cache, and this need not.
+    // The cover should stay in the cache, and this need not.
+    __builtin_prefetch(pointerTo(line + prefetchDistance), 0, 0);
     if (line + lineSize > search.end) wanted &= lowBits(search.end - line);
     const Bits bytes = sieve.findIn<Vectors>(line) & wanted &
                        bytesOfGranules[granules >> (line - begin) / heap::granule & lowBits(granulesPerLine)];

@@ -50,6 +50,7 @@ public:
 
   // The head of the span that a block is in. A free block is its own head, and has no cells.
   BlockIndex headOf(BlockIndex index) const { return index + std::min<std::int32_t>(blocks_[index].span, 0); }
+  Block& spanAt(Address address) const { return block(headOf(blockAt(address))); }
 
   Cell cellOf(BlockIndex head, std::size_t index) const {
     const std::size_t size = blocks_[head].cellBytes();

@@ -94,7 +94,7 @@ std::size_t ThreadCache::retire(const Space& space) {
   for (const PoolId pool : std::span(active_).first(activeCount_)) {
     Claim& claim = claims_[pool];
     if (const std::span<Address> cells = listed(pool); !cells.empty()) {
-      unused += cells.size() * space.block(space.headOf(space.blockAt(cells[0]))).cellSize;
+      unused += cells.size() * space.spanAt(cells[0]).cellSize;
       endListAt(cells.data());
       endListAt(cells.data() + 1);
     }

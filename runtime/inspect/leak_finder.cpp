@@ -11,7 +11,7 @@ void LeakFinder::beforeRetiring(const ThreadCache& cache) {
   const bool isStopped = &cache.lanes() != &roots::thisThread.lanes;
   const Space& space = heap_.space;
   cache.forEachListed([&](Address cell, bool isNext) {
-    const Block& block = space.block(space.headOf(space.blockAt(cell)));
+    const Block& block = space.spanAt(cell);
     if (block.type == Types::manual) return;
     if (isNext && isStopped)
       doubtful_[cell] = true;

@@ -10,7 +10,6 @@
 #include <ranges>
 
 #include "api/runtime.hpp"
-#include "base/saved_errno.hpp"
 
 using namespace gleaner;
 using api::runtime;
@@ -91,11 +90,11 @@ long remap(Address address, std::size_t size, std::size_t newSize, long flags, A
   });
 }
 
-// The part before the first hole. msync fails on a range that has one, and with MS_ASYNC does nothing else.
+// The part before the first hole.
 Range mappedPrefix(Range range) {
   const auto pages = std::views::iota(std::size_t{0}, range.size() / platform::pageSize);
   const auto hole = std::ranges::partition_point(pages, [&](std::size_t page) {
-    return systemCall(SYS_msync, range.begin, (page + 1) * platform::pageSize, MS_ASYNC) == 0;
+    return !platform::hasHole(pagesAt(range.begin, (page + 1) * platform::pageSize));
   });
   return pagesAt(range.begin, (hole - pages.begin()) * platform::pageSize);
 }
@@ -104,8 +103,7 @@ long protect(Address address, std::size_t size, long protection) {
   return changeMappings(address, [&](roots::Mappings& mappings) {
     // At a hole, mprotect fails and leaves the pages before it changed.
     Range range = pagesAt(address, size);
-    if (const SavedErrno saved; systemCall(SYS_msync, address, size, MS_ASYNC) != 0 && errno == ENOMEM)
-      range = mappedPrefix(range);
+    if (platform::hasHole(range)) range = mappedPrefix(range);
     const Access access = accessOf(protection);
     // Read-only first, so that no other thread stores a pointer after the copy.
     const bool saves = mappings.needsSaving(range, access);

@@ -71,7 +71,7 @@ bool LateMarker::isLeaf(const heap::Cell& cell) const {
 void LateMarker::markLeaf(Address cell) {
   const heap::Space& space = heap_.space;
   if (space.isMarked(cell)) return;
-  heap::Block& block = space.block(space.headOf(space.blockAt(cell)));
+  heap::Block& block = space.spanAt(cell);
   heap::Space::setMark(block, space.markOf(cell), space.markingEpoch());
   markedBytes_ += block.cellBytes();
 }

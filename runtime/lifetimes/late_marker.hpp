@@ -11,7 +11,7 @@ namespace gleaner::lifetimes {
 
 // Whether an address is in a block that the program has freed.
 inline bool isFreed(const heap::Space& space, Address address) {
-  if (!space.contains(address) || !space.block(space.headOf(space.blockAt(address))).hasFreed) return false;
+  if (!space.contains(address) || !space.spanAt(address).hasFreed) return false;
   const auto cell = space.find(address);
   return cell && space.stateOf(*cell) == heap::CellState::freed;
 }

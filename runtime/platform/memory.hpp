@@ -54,6 +54,7 @@ std::size_t addressSpaceLimit(); // The lesser of ulimit -v and -d.
 // These ask the kernel, and touch nothing that is not there.
 bool isReadable(Address address);
 void forEachReadablePage(Range range, FunctionRef<void(Range)> visit);
+bool hasHole(Range pages);
 Range mappedEndOf(Range range); // The longest part that is mapped and ends where the range does.
 
 // What the program has taken with sbrk since the first call to this.

@@ -48,6 +48,7 @@ OPAQUE static void checkOwnArray() {
   deleteOwnArray(probes);
   CHECK(probes.allSurvive());
   dangling = nullptr;
+  wipeStack();
   CHECK(probes.die());
 }
 

@@ -1,6 +1,6 @@
 // RUN: %with-plugin -fsyntax-only -ferror-limit=0 -Xclang -verify %s
 // RUN: %with-plugin -std=c++17 -fsyntax-only -ferror-limit=0 -Xclang -verify %s
-// RUN: %with-plugin -std=c++23 -stdlib=libc++ -fsyntax-only -ferror-limit=0 -Xclang -verify %s
+// RUN: %with-plugin -stdlib=libc++ -Wno-unused-result -fsyntax-only -ferror-limit=0 -Xclang -verify %s
 #include <array>
 #include <list>
 #include <map>

@@ -2,6 +2,10 @@
 // collection.
 // RUN: %gxx %s -o %t && python3 %S/Inputs/fail_each_call.py %t
 //
+// msync finds the end of the main stack. A scan past that crashes in about one layout of three.
+// RUN: sh -ec 'for turn in 1 2 3 4 5 6 7 8 9 10; do \
+// RUN:   strace -f -o /dev/null -e trace=msync -e inject=msync:error=EPERM %t | grep -x intact; done'
+//
 // glibc relies on setting the signal mask, so only the first two such calls fail, which are the runtime's.
 // RUN: not --crash strace -o /dev/null -e inject=rt_sigprocmask:error=EINVAL %t 2>&1 | grep 'gleaner: cannot block signals'
 // RUN: not --crash strace -o /dev/null -e inject=rt_sigprocmask:error=EINVAL:when=2+ %t 2>&1 | grep 'gleaner: cannot'

@@ -13,6 +13,7 @@
 #include <cstring>
 #include <span>
 
+#include "base/saved_errno.hpp"
 #include "platform/cpu.hpp"
 
 namespace gleaner::platform {
@@ -150,15 +151,21 @@ void forEachReadablePage(Range range, FunctionRef<void(Range)> visit) {
     if (isReadable(page)) visit(range.within({page, page + pageSize}));
 }
 
-// With MS_ASYNC, msync does nothing but fail with ENOMEM if part of its range is not mapped.
+// With MS_ASYNC, msync does nothing but fail with ENOMEM at a hole. If it is refused, mincore tells page by page.
+bool hasHole(Range pages) {
+  const SavedErrno saved;
+  if (systemCall(SYS_msync, pages.begin, pages.size(), MS_ASYNC) == 0) return false;
+  if (errno == ENOMEM) return true;
+  for (char isResident = 0; !pages.empty(); pages.end -= pageSize)
+    if (systemCall(SYS_mincore, pages.end - pageSize, pageSize, &isResident) != 0) return errno == ENOMEM;
+  return false;
+}
+
 Range mappedEndOf(Range range) {
   const Range pages = pagesAround(range);
-  const auto hasHoleFrom = [&](std::size_t page) {
-    return systemCall(SYS_msync, page * pageSize, pages.end - page * pageSize, MS_ASYNC) != 0 && errno == ENOMEM;
-  };
   Range unknown{pages.begin / pageSize, pages.end / pageSize};
   for (std::size_t page = unknown.begin; !unknown.empty(); page = unknown.begin + unknown.size() / 2)
-    hasHoleFrom(page) ? unknown.begin = page + 1 : unknown.end = page;
+    hasHole({page * pageSize, pages.end}) ? unknown.begin = page + 1 : unknown.end = page;
   return range.within({unknown.begin * pageSize, range.end});
 }
 

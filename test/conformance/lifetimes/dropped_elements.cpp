@@ -49,8 +49,15 @@ template <class Element> static void checkContainers() {
 #if __cplusplus > 202302L
   using InPlace = std::inplace_vector<Element, Probes::count>;
   checkSequence<InPlace>();
-  check<InPlace>(__LINE__, [](InPlace& items) { items.swap(*new InPlace); });
-  check<InPlace>(__LINE__, [](InPlace& items) { (new InPlace)->swap(items); });
+  static auto* const other = new InPlace;
+  check<InPlace>(__LINE__, [](InPlace& items) {
+    items.swap(*other);
+    other->clear();
+  });
+  check<InPlace>(__LINE__, [](InPlace& items) {
+    other->swap(items);
+    other->clear();
+  });
 #endif
   checkSequence<std::vector<Element>>();
   checkSequence<std::deque<Element>>();
