@@ -19,7 +19,7 @@ template <class Take> [[gnu::always_inline]] inline Address takeUnstopped(Take t
 
 // The general paths. `alignment` is a power of two. Memory that may hold pointers comes back zeroed.
 void* allocate(heap::Type& type, std::size_t size, std::size_t alignment = heap::granule);
-void* allocateById(heap::TypeId type, std::size_t size, std::size_t alignment = heap::granule);
+void* allocateById(heap::TypeId id, std::size_t size, std::size_t alignment = heap::granule);
 void* allocateZeroed(heap::Type& type, std::size_t size);
 
 // Gives the collector and the finalizers their turn, before the heap grows by about `bytes`.

@@ -51,6 +51,8 @@ def libstdcxx(version: int, sources: Path) -> list[Test]:
     tests = "libstdc++-v3/testsuite"
     root = unpack(next(archives.glob("gcc-*.tar.xz")), sources / f"libstdc++{version}", f"*/{tests}") / tests
     flags = ["-O2", "-pthread", f"-I{root}/util"]
+    if version == 12:
+        flags.append("--gcc-install-dir=/usr/lib/gcc/x86_64-linux-gnu/12")
 
     def run(file: Path, tools: Toolchain) -> str:
         support = tools.objects(f"libstdc++{version}-support", [
