@@ -9,6 +9,7 @@ target_link_libraries(gleaner_analysis PUBLIC gleaner_model INTERFACE $<TARGET_O
 target_include_directories(gleaner_analysis SYSTEM PUBLIC ${GLEANER_CLANG_HEADERS})
 target_compile_definitions(gleaner_analysis PUBLIC NDEBUG) # LLVM's headers must be read as its release build read them.
 target_compile_options(gleaner_analysis PUBLIC -fno-exceptions -fno-rtti -g0)
+target_compile_options(gleaner_analysis PUBLIC -Wno-cpp) # LLVM 19 includes <ciso646>, which has a #warning.
 # Reading Clang's headers is most of the time that each file takes to compile.
 target_precompile_headers(gleaner_analysis PRIVATE <clang/AST/ExprCXX.h> <clang/Sema/Sema.h> <llvm/IR/IRBuilder.h>)
 

@@ -18,7 +18,7 @@ static const char script[] =
 
 int main(int argc, char** argv) {
   duk_context* context = duk_create_heap_default();
-  duk_push_int(context, argc > 1 ? (int)strtol(argv[1], NULL, 10) : 10000);
+  duk_push_int(context, argc > 1 ? (int)strtol(argv[1], nullptr, 10) : 10000);
   duk_put_global_string(context, "size");
   duk_eval_string(context, script);
   puts(duk_to_string(context, -1));

@@ -1,3 +1,4 @@
+// gleaner-cc -std=c23 no_free.c
 #include <gleaner/gc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,10 +10,10 @@ typedef struct Word {
 } Word;
 
 int main(void) {
-  Word* words = NULL;
+  Word* words = nullptr;
   for (long i = 0; i < 20000000; ++i) {
     Word* word = malloc(sizeof *word);
-    *word = (Word){i % 1000 == 0 ? NULL : words, strdup("never freed")};
+    *word = (Word){i % 1000 == 0 ? nullptr : words, strdup("never freed")};
     words = word;
   }
   printf("%s, in %d MB\n", words->text, (int)(gleaner_stats().heap_bytes >> 20));
