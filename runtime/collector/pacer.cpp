@@ -132,8 +132,11 @@ bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std:
   using Seconds = std::chrono::duration<double>;
 
   // What a helper marks costs the program nothing, unless the program has to wait for it or has no processor to spare.
+  // But one that does more than a full collection would is chasing the program's writes, and takes its cache lines.
   const Duration beyondFull = last.markTime - (last.full ? last.firstRoundTime : 0us);
-  const Duration marking = settings.markers > last.busyThreads ? last.helpingTime : beyondFull;
+  const bool isPlainBearable = plainMarkTime_ < longestPlainPause && !isGrowing_;
+  const Duration chasing = isPlainBearable ? beyondFull - plainMarkTime_ : 0us;
+  const Duration marking = settings.markers > last.busyThreads ? std::max(last.helpingTime, chasing) : beyondFull;
   // The helpers would halve a plain pause. That does not count where it is still long, or soon will be.
   const bool isShort = settings.markers > 1 && plainMarkTime_ < 20ms && !isGrowing_;
   const Duration plainPause = isShort ? plainMarkTime_ / 2 : plainMarkTime_;

@@ -92,7 +92,7 @@ TEST(Pacer, ScatteredWritesTurnTrackingOffUntilTheyStop) {
   EXPECT_TRUE(simulation.plan.track);
 }
 
-TEST(Pacer, RescansTurnTrackingOffOnlyIfTheyHoldTheProgramUp) {
+TEST(Pacer, RescansOfALargeHeapTurnTrackingOffOnlyIfTheyHoldTheProgramUp) {
   const auto trackedWith = [](Duration helpingTime, Duration protectingTime, std::size_t busyThreads = 1) {
     Simulation simulation;
     simulation.run({100 * mib, 0.02, 0, 150ms, helpingTime, protectingTime, busyThreads}, 200);
@@ -102,6 +102,17 @@ TEST(Pacer, RescansTurnTrackingOffOnlyIfTheyHoldTheProgramUp) {
   EXPECT_LT(trackedWith(100ms, 1ms), 30U);
   EXPECT_LT(trackedWith(5ms, 50ms), 30U);
   EXPECT_LT(trackedWith(5ms, 1ms, usual.markers), 30U);
+}
+
+TEST(Pacer, AHelperThatChasesWritesEndsTrackingWhereAPlainPauseIsBearable) {
+  const auto trackedWith = [](std::size_t liveBytes, int rescansInFulls) {
+    Simulation simulation;
+    simulation.run({liveBytes, 0.02, 0, Duration(liveBytes * rescansInFulls)}, 200);
+    return simulation.tracked;
+  };
+  EXPECT_LT(trackedWith(30 * mib, 2), 60U);
+  EXPECT_GT(trackedWith(30 * mib, 1), 195U);
+  EXPECT_GT(trackedWith(300 * mib, 2), 195U);
 }
 
 TEST(Pacer, TrackingMayCostMoreWhereThePausesWithoutItAreLong) {
