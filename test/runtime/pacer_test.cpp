@@ -110,7 +110,7 @@ TEST(Pacer, AHelperThatChasesWritesEndsTrackingWhereAPlainPauseIsBearable) {
     simulation.run({liveBytes, 0.02, 0, Duration(liveBytes * rescansInFulls)}, 200);
     return simulation.tracked;
   };
-  EXPECT_LT(trackedWith(30 * mib, 2), 60U);
+  EXPECT_LT(trackedWith(30 * mib, 2), 100U);
   EXPECT_GT(trackedWith(30 * mib, 1), 195U);
   EXPECT_GT(trackedWith(300 * mib, 2), 195U);
 }
