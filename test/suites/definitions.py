@@ -39,7 +39,7 @@ def debian_source(package: str, sources: Path, release: str = "$(RELEASE)") -> P
 
 def options_of(test_text: str) -> list[str]:
     """What a test of libstdc++ asks for in its directives."""
-    standards = re.findall(r"dg-do run.*target[ {]+c\+\+(2\d)", test_text)
+    standards = re.findall(r"dg-do run.*target[ {]+c\+\+(2[36])", test_text)
     options = " ".join(re.findall(r'dg-(?:additional-)?options "([^"]*)"', test_text)).split()
     # The runtime needs a dynamically linked glibc.
     return [*(f"-std=gnu++{year}" for year in standards), *(option for option in options if option != "-static")]
@@ -50,9 +50,9 @@ def libstdcxx(version: int, sources: Path) -> list[Test]:
     archives = Path("/usr/src/gcc-12") if version == 12 else debian_source(f"gcc-{version}", sources, "forky")
     tests = "libstdc++-v3/testsuite"
     root = unpack(next(archives.glob("gcc-*.tar.xz")), sources / f"libstdc++{version}", f"*/{tests}") / tests
-    flags = ["-O2", "-pthread", f"-I{root}/util"]
-    if version == 12:
-        flags.append("--gcc-install-dir=/usr/lib/gcc/x86_64-linux-gnu/12")
+    # The helpers of 12 need its own headers, and Clang accepts those of 16 only from C++23.
+    flags = ["-O2", "-pthread", f"-I{root}/util",
+             "--gcc-install-dir=/usr/lib/gcc/x86_64-linux-gnu/12" if version == 12 else "-std=gnu++23"]
 
     def run(file: Path, tools: Toolchain) -> str:
         support = tools.objects(f"libstdc++{version}-support", [
