@@ -1,4 +1,4 @@
-"""Configures lit. Parameters: build (Gleaner's build folder), and variant (how test programs are compiled)."""
+"""Configures lit. Parameters: build (Gleaner's build folder), variant (how test programs are compiled), and quick."""
 
 import os
 import shutil
@@ -18,6 +18,12 @@ config.excludes = ["Inputs", "runtime", "suites", "fuzz"]
 lit_config.maxIndividualTestTime = 400
 config.test_source_root = tests
 config.test_exec_root = f"{build}/test/{variant}"
+
+# A quick run leaves out the tests that require `long`. each-mode, each-way and the routes then take a sample.
+if "quick" in lit_config.params:
+    config.environment["QUICK"] = "1"
+else:
+    config.available_features.add("long")
 
 # FileCheck, not and split-file are beside the compiler.
 llvm_tools = os.path.dirname(os.path.realpath(shutil.which("clang-22")))

@@ -1,5 +1,6 @@
 // Each system call that the runtime makes fails in turn. The result is a fallback or a clear error, never a wrong
 // collection.
+// REQUIRES: long
 // RUN: %gxx %s -o %t && python3 %S/Inputs/fail_each_call.py %t
 //
 // msync finds the end of the main stack. A scan past that crashes in about one layout of three.

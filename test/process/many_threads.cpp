@@ -1,4 +1,5 @@
 // Threads come and go in numbers while others collect, and leave nothing behind.
+// REQUIRES: long
 // RUN: %gxx %s -o %t && %each-mode %t
 // RUN: %control
 #include <gleaner/gc.hpp>

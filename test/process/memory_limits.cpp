@@ -1,4 +1,5 @@
 // Garbage passes through a tight limit, and live data that fills it gets bad_alloc rather than endless collections.
+// REQUIRES: long
 // RUN: %gxx %s -o %t
 //
 // The control group's files are stood in for, in a mount namespace of the test's own.

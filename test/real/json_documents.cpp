@@ -1,4 +1,5 @@
 // A real parser on real data, which never deletes a document, stays small.
+// REQUIRES: long
 // RUN: %gxx %s -o %t && %t 1000 /usr/share/iso-codes/json
 // RUN: %each-mode %t 10 /usr/share/iso-codes/json
 #include <filesystem>

@@ -12,6 +12,7 @@ from pathlib import Path
 
 table, templates, *compiler = sys.argv[1:]
 rows = [row for row in Path(table).read_text().splitlines() if row and not row.startswith("#")]
+rows = rows[::4] if "QUICK" in os.environ else rows
 
 
 def failure(index, row, *flags):
