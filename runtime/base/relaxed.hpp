@@ -18,6 +18,9 @@ public:
     return *this;
   }
 
+  // Does nothing if another thread has changed it from `old`.
+  void replace(T old, T value) { value_.compare_exchange_strong(old, value, std::memory_order_relaxed); }
+
   // Not atomic: of two threads' additions, one may be lost.
   void add(T amount) { *this = static_cast<T>(*this + amount); }
   void subtract(T amount) { *this = static_cast<T>(*this - amount); }

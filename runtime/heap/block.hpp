@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
 #include "base/relaxed.hpp"
 #include "heap/size_classes.hpp"
@@ -19,11 +20,11 @@ using PoolId = std::uint16_t;
 // atomic operations, which would double the cost of marking in parallel. Each full collection begins a new epoch, which
 // unmarks everything at once; a young one stays in the same.
 struct Epoch {
-  static constexpr std::uint8_t last = 254;
+  static constexpr std::uint8_t first = 3, last = 254;
 
-  std::uint8_t value = 1;
+  std::uint8_t value = first;
 
-  Epoch next() const { return {static_cast<std::uint8_t>(value % last + 1)}; }
+  Epoch next() const { return {value == last ? first : static_cast<std::uint8_t>(value + 1)}; }
   std::size_t parity() const { return value % 2; }
 };
 
@@ -67,6 +68,7 @@ enum class CellState : std::uint8_t {
   manual,    // A root until it is freed.
   freed,     // Waits until nothing points to it.
 };
+static_assert(std::to_underlying(CellState::freed) < Epoch::first, "states lie among the marks");
 
 // Each set has a bit for each of the chunk's blocks. Guarded by the heap's lock.
 struct Chunk {

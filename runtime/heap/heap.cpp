@@ -66,12 +66,9 @@ void Heap::format(BlockIndex head, std::size_t blocks, PoolId pool, TypeId type,
   freeBlocks.take(head, blocks);
   usedBytes_.add(blocks * blockSize);
 
+  resetStates(head, blocks, cellSize);
   for (std::size_t distance = 0; distance < blocks; ++distance) {
     Block& block = space.block(head + distance);
-    if (block.hasFreed)
-      space.setStates(space.rangeOfBlocks(head + distance, 1), block.isLarge() ? blockSize : block.cellSize.get(),
-                      CellState::collected);
-    block.hasFreed = false;
     block.cellSize = static_cast<std::uint32_t>(cellSize);
     block.span = static_cast<std::int32_t>(distance == 0 ? blocks : -distance);
   }
@@ -94,6 +91,21 @@ void Heap::format(BlockIndex head, std::size_t blocks, PoolId pool, TypeId type,
   }
   block.cellCount.store(static_cast<std::uint16_t>(block.spanBytes() / block.cellBytes()), std::memory_order_release);
   enter(head, blocks * blockSize);
+}
+
+// The blocks' records are still those of their last spans.
+void Heap::resetStates(BlockIndex head, std::size_t blocks, std::size_t cellSize) const {
+  const Block& last = space.block(head);
+  const bool isUnchanged = cellSize == last.cellSize && cellSize - 1 < abi::largestLaneCell && !last.hasFreed;
+  if (!isUnchanged && cellSize != granule)
+    space.setStates(space.rangeOfBlocks(head, blocks), cellSize == 0 ? blocks * blockSize : cellSize,
+                    CellState::collected);
+  for (std::size_t index = head; index < head + blocks; ++index) {
+    Block& block = space.block(index);
+    if (block.hasFreed && block.cellSize == granule)
+      space.setStates(space.rangeOfBlocks(index, 1), granule, CellState::collected);
+    block.hasFreed = false;
+  }
 }
 
 void Heap::describe(BlockIndex head) const {

@@ -132,6 +132,7 @@ private:
   BlockIndex claimSpan(PoolId id);
   bool hasRoomFor(std::size_t blocks) const { return limit == 0 || usedBytes_ + blocks * blockSize <= limit; }
   void format(BlockIndex head, std::size_t blocks, PoolId pool, TypeId type, std::size_t cellSize);
+  void resetStates(BlockIndex head, std::size_t blocks, std::size_t cellSize) const;
   void describe(BlockIndex head) const;
   void noteManual(BlockIndex head) const;
   void enter(BlockIndex head, std::size_t vacantBytes);

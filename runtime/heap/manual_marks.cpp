@@ -11,7 +11,9 @@ namespace {
 constexpr auto manual = static_cast<std::uint8_t>(CellState::manual);
 
 // Nothing else reads or writes the tables in a pause, so the compiler may use whole vectors.
-void markWhereManual(const std::uint8_t* __restrict states, std::uint8_t* __restrict marks, std::uint8_t epoch) {
+void markWhereManual(const void* stateLine, std::uint8_t* marks, std::uint8_t epoch) {
+  std::array<std::uint8_t, bitsPerWord> states; // The two lines may overlap.
+  std::memcpy(states.data(), stateLine, states.size());
   for (std::size_t index = 0; index < bitsPerWord; ++index)
     marks[index] = states[index] == manual ? epoch : marks[index];
 }
@@ -37,8 +39,7 @@ std::size_t Space::markManual(BlockIndex head) {
       if (!starts) continue;
       count +=
           std::popcount(starts & ~platform::NarrowVectors::findBytes(&markOf(at), {marking_.value, marking_.value}));
-      markWhereManual(reinterpret_cast<std::uint8_t*>(&stateOf(at, cellSize)),
-                      reinterpret_cast<std::uint8_t*>(&markOf(at)), marking_.value);
+      markWhereManual(&stateOf(at, cellSize), reinterpret_cast<std::uint8_t*>(&markOf(at)), marking_.value);
       // Cells do not overlap, so this product has no carries.
       const auto granules = static_cast<unsigned __int128>(starts) * lowBits(cellSize / granule);
       Bits* words = &covered_[(at - base_) / coverStride];

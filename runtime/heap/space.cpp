@@ -1,6 +1,5 @@
 #include "heap/space.hpp"
 
-#include <cstring>
 #include <utility>
 
 #include "heap/sieve.hpp"
@@ -20,7 +19,7 @@ Address reserveCells(std::size_t size) {
 // Calls visit(table, bytes) with the room that each table needs for a heap of `size` bytes.
 template <class Visit> void Space::forEachTable(std::size_t size, Visit visit) {
   const auto each = [&]<class T>(T*& table, std::size_t unit) {
-    visit(table, roundUp(size / unit * sizeof(T), platform::pageSize));
+    visit(table, roundUp(size / unit * sizeof(T) + 1, platform::pageSize)); // A line of states ends one byte late.
   };
   each(blocks_, blockSize);
   each(extras_, blockSize);
@@ -28,7 +27,6 @@ template <class Visit> void Space::forEachTable(std::size_t size, Visit visit) {
   each(covered_, coverStride);
   each(marks_, granule);
   each(states_[0], granule);
-  each(states_[1], coarseGranule);
   each(typeNotes_[0], granule);
   each(typeNotes_[1], coarseGranule);
 }
@@ -46,18 +44,18 @@ bool Space::reserve(std::size_t size) {
   forEachTable(size, [&]<class T>(T*& table, std::size_t bytes) {
     table = pointerTo<T>(std::exchange(tables, tables + bytes));
   });
+  states_[1] = pointerTo<Relaxed<CellState>>(addressOf(marks_ + 1));
   base_ = base;
   size_ = firstSize_ = size;
   adviseOnPages();
   return true;
 }
 
-// The first chunk, and the start of each table, have small pages, so that a program that allocates little stays small.
+// The first chunk, and the start of the marks, have small pages, so that a program that allocates little stays small.
 void Space::adviseOnPages() const {
   platform::preferHugePages({base_ + chunkSize, base_ + size_});
-  for (const Address table : {addressOf(marks_), addressOf(states_[0])})
-    if (size_ / granule > platform::hugePageSize)
-      platform::preferHugePages({table + platform::hugePageSize, table + size_ / granule});
+  if (size_ / granule > platform::hugePageSize)
+    platform::preferHugePages({addressOf(marks_ + platform::hugePageSize), addressOf(marks_ + size_ / granule)});
 }
 
 // Visits the addresses that a heap of one size needs beyond those of a smaller one.
@@ -129,11 +127,13 @@ void Space::prepareNextEpoch() {
   const std::size_t blockCount = chunkCount_ * blocksPerChunk;
   for (Block& block : std::span(blocks_, blockCount)) block.markedCells[settled_.next().parity()] = 0;
 
-  // Epochs come round again, so stale marks are wiped twice in each round. Writing zeroes would take memory.
+  // Epochs come round again, so stale marks are wiped twice in each round. Writing zeroes would take memory, and
+  // the program may meanwhile put a state where such a mark is.
   if (settled_.value % (Epoch::last / 2) != 0) return;
   for (std::size_t first = 0; first < blockCount * granulesPerBlock; first += bitsPerWord)
-    forEachBit(~platform::NarrowVectors::findBytes(marks_ + first, {0, settled_.value}),
-               [&](std::size_t bit) { marks_[first + bit] = 0; });
+    forEachBit(~platform::NarrowVectors::findBytes(marks_ + first, {0, settled_.value}), [&](std::size_t bit) {
+      if (const std::uint8_t stale = marks_[first + bit]; stale >= Epoch::first) marks_[first + bit].replace(stale, 0);
+    });
 }
 
 void Space::discardNotes(std::size_t chunk) const {
@@ -147,8 +147,9 @@ void Space::discardNotes(std::size_t chunk) const {
 }
 
 void Space::setStates(Range cells, std::size_t cellSize, CellState state) const {
-  Relaxed<CellState>* first = &stateOf(cells.begin, cellSize);
-  std::memset(static_cast<void*>(first), static_cast<int>(state), &stateOf(cells.end, cellSize) - first);
+  Relaxed<CellState>* const states = &stateOf(cells.begin, cellSize);
+  for (std::size_t index = 0, count = cells.size() / cellSize; index < count; ++index)
+    states[index * (cellSize / granule)] = state;
 }
 
 } // namespace gleaner::heap

@@ -127,20 +127,23 @@ public:
   // Gives back the memory that describes the cells of a chunk with none.
   void discardNotes(std::size_t chunk) const;
 
-  Relaxed<CellState>& stateOf(Address cell, std::size_t cellSize) const { return noteIn(states_, cell, cellSize); }
+  // A cell's state is the byte after its mark, which costs no memory and no second cache miss. Cells of one granule
+  // have no such byte, and use a table of their own. So a span must set its states before it has cells of a new size.
+  Relaxed<CellState>& stateOf(Address cell, std::size_t cellSize) const {
+    return states_[cellSize == granule ? 0 : 1][(cell - base_) / granule];
+  }
   Relaxed<CellState>& stateOf(const Cell& cell) const { return stateOf(cell.begin, cell.size); }
   void setStates(Range cells, std::size_t cellSize, CellState state) const;
 
   // For a cell in a span of mixed types.
-  Relaxed<TypeId>& typeNote(Address cell, std::size_t cellSize) const { return noteIn(typeNotes_, cell, cellSize); }
+  Relaxed<TypeId>& typeNote(Address cell, std::size_t cellSize) const {
+    return cellSize <= coarseGranule ? typeNotes_[0][(cell - base_) / granule]
+                                     : typeNotes_[1][(cell - base_) / coarseGranule];
+  }
 
 private:
   // Big cells have a sparser index of their own, so that their notes touch fewer pages.
   static constexpr std::size_t coarseGranule = abi::largestLaneCell;
-
-  template <class Note> Note& noteIn(const std::array<Note*, 2>& tables, Address cell, std::size_t cellSize) const {
-    return cellSize <= coarseGranule ? tables[0][(cell - base_) / granule] : tables[1][(cell - base_) / coarseGranule];
-  }
 
   void cover(Range cell);
   template <class Visit> void forEachTable(std::size_t size, Visit visit);

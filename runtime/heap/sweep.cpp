@@ -62,10 +62,7 @@ void Heap::releaseSpan(BlockIndex head) {
     std::memset(pointerTo(range.begin), 0, range.size());
   }
   block.cellCount.store(0, std::memory_order_relaxed);
-  for (std::size_t distance = 0; distance < blocks; ++distance) {
-    space.block(head + distance).span = 0;
-    if (!block.isLarge()) space.block(head + distance).hasFreed = block.hasFreed.get();
-  }
+  for (std::size_t distance = 0; distance < blocks; ++distance) space.block(head + distance).span = 0;
   freeBlocks.give(head, blocks);
 }
 

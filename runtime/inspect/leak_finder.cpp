@@ -36,7 +36,7 @@ bool LeakFinder::mayHaveLeaks(BlockIndex head) const {
   for (std::size_t first = 0, phase = 0; first < end; first += bitsPerWord, at += stride) {
     const Bits cells = starts << phase & lowBits(end - first);
     if (cells & ~platform::NarrowVectors::findBytes(&space.markOf(at), {epoch, epoch}) &
-        ~platform::NarrowVectors::findBytes(&space.stateOf(at, granule), {freed, freed}))
+        ~platform::NarrowVectors::findBytes(&space.stateOf(at, block.cellSize), {freed, freed}))
       return true;
     phase = (std::bit_width(cells) - 1 + cellGranules) % bitsPerWord;
   }

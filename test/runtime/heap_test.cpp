@@ -136,6 +136,34 @@ TEST_F(HeapTest, AMarkFromALongPastEpochDoesNotComeBack) {
   }
 }
 
+TEST_F(HeapTest, WipingOldMarksLeavesTheStates) {
+  for (const SizeClass sizeClass : {SizeClass{0}, SizeClass{1}, laneClassCount}) {
+    void *manual = heap.manual(sizeClass), *freed = heap.manual(sizeClass);
+    heap.markFreed(heap.cellOf(freed));
+    for (int round = 0; round < Epoch::last; ++round) collect({manual, freed});
+    EXPECT_EQ(heap.space.stateOf(heap.cellOf(manual)), CellState::manual);
+    EXPECT_EQ(heap.space.stateOf(heap.cellOf(freed)), CellState::freed);
+    heap.markFreed(heap.cellOf(manual));
+  }
+}
+
+TEST_F(HeapTest, ACellInheritsNoStateFromTheMarksOrStatesOfEarlierSpans) {
+  std::mt19937 random(1);
+  constexpr std::array<std::size_t, 9> sizes{16, 32, 48, 80, 512, 576, 5120, 40 * kib, 160 * kib};
+  for (int round = 0; round < 400; ++round) {
+    const std::size_t size = sizes[random() % sizes.size()];
+    const bool frees = random() % 2 == 0;
+    std::vector<void*> cells(divideUp(256 * kib, size));
+    for (void*& object : cells) {
+      const Cell cell = heap.cellOf(object = heap.allocate(numbers, size));
+      ASSERT_EQ(heap.space.stateOf(cell), CellState::collected) << size << " in round " << round;
+      if (frees) heap.markFreed(cell);
+    }
+    collect(cells);
+    collect({});
+  }
+}
+
 TEST_F(HeapTest, ChunksAreFaultedInAheadUpToTheFootprintAndUsedOnce) {
   constexpr std::size_t chunkCount = 8, size = 8 * kib;
   // With small pages, a chunk's last one is resident at its first cell only if it was faulted in ahead.

@@ -47,7 +47,7 @@ struct LabelledCells {
 struct NarrowVectors {
   static constexpr std::size_t size = sizeof(__m128i);
 
-  // A bit for each byte of a line that has either value.
+  // A bit for each of a line's worth of bytes that has either value.
   static Bits findBytes(const void* line, EitherByte wanted) { return findInLine(addressOf(line), wanted, allBits); }
 
   // A bit for each byte of a line that may be the top one of such an address. An aligned word may have a tag there.
@@ -105,7 +105,7 @@ private:
 
   [[clang::no_sanitize("thread")]] static Bits findInVector(Address at, EitherByte wanted, std::uint64_t counted) {
     const __m128i values =
-        _mm_and_si128(_mm_load_si128(pointerTo<__m128i>(at)), _mm_set1_epi64x(static_cast<long long>(counted)));
+        _mm_and_si128(_mm_loadu_si128(pointerTo<__m128i_u>(at)), _mm_set1_epi64x(static_cast<long long>(counted)));
     return static_cast<unsigned>(
         _mm_movemask_epi8(_mm_or_si128(_mm_cmpeq_epi8(values, _mm_set1_epi8(static_cast<char>(wanted.first))),
                                        _mm_cmpeq_epi8(values, _mm_set1_epi8(static_cast<char>(wanted.second))))));
