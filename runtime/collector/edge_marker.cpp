@@ -11,12 +11,12 @@ using namespace heap;
 class EdgeMarker::Visitor {
 public:
   [[gnu::always_inline]] explicit Visitor(EdgeMarker& owner)
-      : top(owner.tasks_.end()), owner_(owner), space_(owner.heap_.space), base_(space_.base()),
+      : top(owner.work_.tasks.end()), owner_(owner), space_(owner.heap_.space), base_(space_.base()),
         epoch_(space_.markingEpoch()), blocks_(&space_.block(0)), marks_(&space_.markOf(base_)) {}
   Visitor(const Visitor&) = delete;
   Visitor& operator=(const Visitor&) = delete;
   [[gnu::always_inline]] ~Visitor() {
-    owner_.tasks_.setEnd(top);
+    owner_.work_.tasks.setEnd(top);
     owner_.markedBytes += bytes_;
   }
 
@@ -57,12 +57,11 @@ private:
         platform::keepVisible(cell);
       }
     }
-    if (const Scan scan = block.scan; scan == Scan::lookup) [[unlikely]] {
+    if (const Scan scan = block.scan; scan == Scan::lookup || isFreed(space_, block, cell, cellSize)) [[unlikely]] {
       top = queueAfterLookup(owner_, cell, static_cast<BlockIndex>(offset / blockSize), top);
     } else if (const Bits words = block.pointerWords) {
       __builtin_prefetch(pointerTo(cell));
-      *top++ = isFreed(space_, block, cell, cellSize) ? Task::ofPart({cell, cell + cellSize})
-                                                      : Task::ofWords(cell, words, scan);
+      *top++ = Task(cell, words, scan);
     }
   }
 
@@ -82,7 +81,10 @@ private:
     const Block& block = owner.heap_.space.block(head);
     const Cell cell{begin, block.cellBytes(), head};
     if (block.isLarge() && block.type != Types::discarded) owner.markedBytes += cell.size;
-    if (const Task task = taskFor(owner.heap_, cell); !task.isEmpty()) *top++ = task;
+    if (const std::optional<Task> task = taskFor(owner.heap_, cell); !task)
+      owner.work_.parts.push(cell.range());
+    else if (task->words())
+      *top++ = *task;
     return top;
   }
 
@@ -96,7 +98,7 @@ private:
 };
 
 void EdgeMarker::flush() {
-  tasks_.makeRoomFor(count_);
+  work_.tasks.makeRoomFor(count_);
   Visitor visitor(*this);
   const std::size_t count = std::exchange(count_, 0);
   for (std::size_t first = 0; first < count; first += bitsPerWord) {
@@ -110,15 +112,14 @@ void EdgeMarker::flush() {
 
 std::size_t EdgeMarker::followChain(std::size_t limit) {
   constexpr std::ptrdiff_t mostTasks = 3;
-  tasks_.makeRoomFor(mostTasks + abi::largestLaneCell);
-  const Task* const bottom = tasks_.begin();
+  work_.tasks.makeRoomFor(mostTasks + abi::largestLaneCell);
+  const Task* const bottom = work_.tasks.begin();
   const Address base = heap_.space.base();
   const std::size_t size = heap_.space.size();
   const Sieve sieve(heap_.space.range());
   Visitor visitor(*this);
   std::size_t scanned = 0;
-  for (; scanned < limit && visitor.top > bottom && visitor.top - bottom <= mostTasks && !visitor.top[-1].isPart();
-       ++scanned) {
+  for (; scanned < limit && visitor.top > bottom && visitor.top - bottom <= mostTasks; ++scanned) {
     const Task task = *--visitor.top;
     const auto visit = [&] [[gnu::always_inline]] (Address word) {
       const std::size_t offset = withoutTag(word) - base;

@@ -18,14 +18,14 @@ using heap::withoutTag;
   return __builtin_expect(block.hasFreed && space.stateOf(cell, cellSize) == heap::CellState::freed, false);
 }
 
-[[gnu::always_inline]] inline Task taskFor(const heap::Heap& heap, const heap::Cell& cell) {
+// Gives nothing if the cell must be scanned as a part. The task has no words if there is nothing to scan.
+[[gnu::always_inline]] inline std::optional<Task> taskFor(const heap::Heap& heap, const heap::Cell& cell) {
   const heap::PointerMap& pointers = heap.typeOf(cell).pointers;
-  if (pointers.isEmpty()) return Task::ofWords(cell.begin, 0, heap::Scan::words);
+  if (pointers.isEmpty()) return Task(cell.begin, 0, heap::Scan::words);
   if (!heap::PointerMap::fitsOneWord(cell.size) ||
       isFreed(heap.space, heap.space.block(cell.head), cell.begin, cell.size))
-    return Task::ofPart(cell.range());
-  return Task::ofWords(cell.begin, pointers.wordsOf(cell.size),
-                       pointers.isUnaligned() ? heap::Scan::sieve : heap::Scan::words);
+    return {};
+  return Task(cell.begin, pointers.wordsOf(cell.size), pointers.isUnaligned() ? heap::Scan::sieve : heap::Scan::words);
 }
 
 // Marking is bound by the latency of memory and by branches that follow the data. So words are gathered in batches,
@@ -36,8 +36,8 @@ using heap::withoutTag;
 // The first two stages do not branch on the data.
 class EdgeMarker {
 public:
-  constexpr EdgeMarker(heap::Heap& heap, platform::PageVector<Task>& tasks, const bool& notesStrays)
-      : heap_(heap), tasks_(tasks), notesStrays_(notesStrays) {}
+  constexpr EdgeMarker(heap::Heap& heap, Worklist& work, const bool& notesStrays)
+      : heap_(heap), work_(work), notesStrays_(notesStrays) {}
 
   std::size_t markedBytes = 0;
 
@@ -107,8 +107,8 @@ public:
   // Stages 2 and 3, for the words gathered so far.
   void flush();
 
-  // Scans up to `limit` tasks one at a time, for as long as there are too few to fill a batch, as along a list. Stops
-  // at a part. Returns how many it scanned.
+  // Scans up to `limit` tasks one at a time, for as long as there are too few to fill a batch, as along a list.
+  // Returns how many it scanned.
   std::size_t followChain(std::size_t limit);
 
 private:
@@ -117,7 +117,7 @@ private:
   class Visitor;
 
   heap::Heap& heap_;
-  platform::PageVector<Task>& tasks_;
+  Worklist& work_;
   const bool& notesStrays_; // For the verifier: see BlockExtra::strayed.
   std::size_t count_ = 0;
   std::array<std::size_t, batchSize + bitsPerWord + platform::listSlack> offsets_{}; // From the base of the heap.

@@ -41,7 +41,7 @@ void Marker::scanFreedPart(const Cell& cell, Range part) {
       visitTarget(at, address);
   };
   platform::withVectors([&] [[gnu::always_inline]] (auto vectors) { forEachEdge(heap_, cell, part, vectors, visit); });
-  if (needsPause) postponed.push(Task::ofPart(part));
+  if (needsPause) postponed.push(part);
 }
 
 // A destroyed container leaves the address of its buffer in registers and frames, for as long as its thread waits.

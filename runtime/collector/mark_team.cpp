@@ -133,7 +133,7 @@ bool MarkTeam::work(std::size_t seats, Time deadline) {
     const platform::Event::Ticket ticket = forLeader_.ticket();
     if (leader_.isInPause) {
       const std::scoped_lock guard(lock_);
-      postponed_.moveTo(leader_.work.tasks, postponed_.size());
+      postponed_.moveTo(leader_.work.parts, postponed_.size());
     }
     if (join(leader_)) {
       takePart(leader_, shareFrom, deadline);

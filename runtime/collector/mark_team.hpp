@@ -75,8 +75,7 @@ private:
 
   platform::Mutex lock_; // Guards the next group.
   Worklist offered_;
-  platform::PageVector<Task> postponed_;
-  platform::PageVector<Range> roots_, abandoned_;
+  platform::PageVector<Range> roots_, postponed_, abandoned_;
   Totals totals_;
   std::size_t working_ = 0;
   bool wantsTidy_ = false;

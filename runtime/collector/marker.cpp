@@ -17,6 +17,11 @@ constexpr std::size_t partBytesPerTask = 16; // What a part counts for.
 
 // Enough objects in flight to hide the latency of memory, and few enough to stay in the first-level cache.
 constexpr std::size_t tasksPerBatch = 128;
+constexpr std::size_t partsPerBatch = 32, partBytesPerBatch = 32 * kib;
+
+void prefetchPart(Range part) {
+  for (Address at = part.begin; at < part.end; at += platform::lineSize) __builtin_prefetch(pointerTo(at));
+}
 
 } // namespace
 
@@ -34,15 +39,19 @@ void Marker::step() {
     }
     edges_.flush();
   } else {
-    for (std::size_t done = 0; done < tasksPerStep && !work.tasks.empty();) {
-      done += edges_.followChain(tasksPerStep - done);
+    for (std::size_t done = 0; done < tasksPerStep && !work.empty();) {
+      // Parts fill a batch that is short of tasks.
+      if (work.parts.empty())
+        done += edges_.followChain(tasksPerStep - done);
+      else if (work.tasks.size() < tasksPerBatch)
+        done += scanParts();
       done += scanBatch();
       edges_.flush();
     }
   }
 }
 
-// Returns the work done, in tasks.
+// These two return the work done, in tasks.
 std::size_t Marker::scanBatch() {
   std::array<Task, tasksPerBatch> batch;
   const std::size_t count = std::min(work.tasks.size(), tasksPerBatch);
@@ -50,40 +59,40 @@ std::size_t Marker::scanBatch() {
   std::copy_n(first, count, batch.begin());
   work.tasks.setEnd(first);
 
-  return edges_.gather([this, tasks = std::span(batch).first(count)] [[gnu::always_inline]] (auto& gatherer) {
-    std::size_t done = tasks.size();
+  edges_.gather([tasks = std::span(batch).first(count)] [[gnu::always_inline]] (auto& gatherer) {
     forEachFetched(
         tasks, [] [[gnu::always_inline]] (Task task) { task.prefetch(); },
-        [&] [[gnu::always_inline]] (Task task) {
-          if (!task.isPart()) [[likely]]
-            gatherer.add(task);
-          else if (done < tasksPerStep)
-            gatherer.aside([&] { done += scanFirstOfPart(task.part()) / partBytesPerTask; });
-          else
-            work.tasks.push(task);
-        });
-    return done;
+        [&] [[gnu::always_inline]] (Task task) { gatherer.add(task); });
   });
+  return count;
 }
 
-// Halving leaves pieces of a big array for other markers, and few tasks on the stack. Returns the bytes scanned.
-[[gnu::noinline]] std::size_t Marker::scanFirstOfPart(Range part) {
-  const auto cell = heap_.space.find(part.begin);
-  if (!cell || heap_.typeOf(*cell).pointers.isEmpty()) return 0;
-  if (part.size() == cell->size && part.size() >= leastSparse) {
+std::size_t Marker::scanParts() {
+  std::array<Range, partsPerBatch> batch;
+  std::size_t count = 0, bytes = 0;
+  while (!work.parts.empty() && count < partsPerBatch && bytes < partBytesPerBatch)
+    bytes += (batch[count++] = takeFirstOfPart()).size();
+  forEachFetched<2>(std::span(batch).first(count), prefetchPart, [&](Range part) {
+    if (const auto cell = heap_.space.find(part.begin)) scanPart(*cell, part);
+  });
+  return bytes / partBytesPerTask;
+}
+
+// Halving leaves pieces of a big array for other markers, and few parts on the stack.
+Range Marker::takeFirstOfPart() {
+  Range part = work.parts.pop();
+  if (part.size() >= leastSparse && part == heap_.space.find(part.begin).value_or(Cell{}).range()) {
     // The first page goes by itself, so that no piece comes here again.
-    work.tasks.push(Task::ofPart({part.begin, part.begin + platform::pageSize}));
     heap_.writtenPages.forEachTouched({part.begin + platform::pageSize, part.end},
-                                      [&](Range touched) { work.tasks.push(Task::ofPart(touched)); });
-    return longestPart;
+                                      [&](Range touched) { work.parts.push(touched); });
+    return {part.begin, part.begin + platform::pageSize};
   }
   while (part.size() > longestPart) {
     const Address middle = part.begin + roundUp(part.size() / 2, longestPart);
-    work.tasks.push(Task::ofPart({middle, part.end}));
+    work.parts.push({middle, part.end});
     part.end = middle;
   }
-  scanPart(*cell, part);
-  return part.size();
+  return part;
 }
 
 [[gnu::noinline]] void Marker::scanPart(const Cell& cell, Range part) {
@@ -98,11 +107,13 @@ std::size_t Marker::scanBatch() {
 
 void Marker::trimMemory() {
   if (work.tasks.empty()) work.tasks.trim();
+  if (work.parts.empty()) work.parts.trim();
 }
 
 void Marker::releaseMemory() {
   work.rescans.release();
   work.tasks.release();
+  work.parts.release();
   postponed.release();
   abandoned.release();
 }

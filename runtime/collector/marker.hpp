@@ -9,24 +9,23 @@
 namespace gleaner::collector {
 
 // The processor drops prefetches that come in a long burst, so they run a little ahead of the visits.
-template <class Item, class Fetch, class Visit>
+template <std::size_t Lead = 32, class Item, class Fetch, class Visit>
 [[gnu::always_inline]] inline void forEachFetched(std::span<Item> items, Fetch fetch, Visit visit) {
-  constexpr std::size_t lead = 32;
-  for (const Item item : items.first(std::min(lead, items.size()))) fetch(item);
+  for (const Item item : items.first(std::min(Lead, items.size()))) fetch(item);
   for (std::size_t index = 0; index < items.size(); ++index) {
-    if (index + lead < items.size()) fetch(items[index + lead]);
+    if (index + Lead < items.size()) fetch(items[index + Lead]);
     visit(items[index]);
   }
 }
 
 class Marker {
 public:
-  constexpr Marker(heap::Heap& heap, const bool& notesStrays) : heap_(heap), edges_(heap, work.tasks, notesStrays) {}
+  constexpr Marker(heap::Heap& heap, const bool& notesStrays) : heap_(heap), edges_(heap, work, notesStrays) {}
 
   Worklist work;
 
   // Freed objects whose pointers to other freed objects must be cleared, which is safe only in a pause.
-  platform::PageVector<Task> postponed;
+  platform::PageVector<Range> postponed;
   bool isInPause = false;
 
   // Parts of containers' freed buffers. Their pointers are not followed, and go to clearDeadIn once marking has ended.
@@ -51,7 +50,8 @@ private:
   static constexpr std::size_t longestRescan = 8 * heap::blockSize;
 
   std::size_t scanBatch();
-  std::size_t scanFirstOfPart(Range part);
+  std::size_t scanParts();
+  Range takeFirstOfPart();
   void scanPart(const heap::Cell& cell, Range part);
 
   // These are in freed_cells.cpp, as is clearDeadIn.

@@ -94,15 +94,15 @@ void Marker::rescanMarked(BlockIndex head, platform::LabelledCells cells, Range 
     const Bits words = block.pointerWords;
     if (scan == Scan::words && !block.hasFreed) {
       forEachFetched(marked, fetch, [&] [[gnu::always_inline]] (Address cell) {
-        gatherer.add(Task::ofWords(cell, words, Scan::words));
+        gatherer.add(Task(cell, words, Scan::words));
       });
       return;
     }
     forEachFetched(marked, fetch, [&] [[gnu::always_inline]] (Address begin) {
       const Cell cell{begin, cells.size, head};
       const bool isPlain = scan != Scan::lookup && !isFreed(space, block, begin, cells.size);
-      if (const Task task = isPlain ? Task::ofWords(begin, words, scan) : taskFor(heap_, cell); !task.isPart())
-        gatherer.add(task);
+      if (const std::optional<Task> task = isPlain ? Task(begin, words, scan) : taskFor(heap_, cell))
+        gatherer.add(*task);
       else
         gatherer.aside([this, cell, part] { scanPart(cell, cell.range().within(part)); });
     });

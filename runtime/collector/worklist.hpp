@@ -9,43 +9,31 @@
 
 namespace gleaner::collector {
 
-// A marked object, or part of one, to scan.
+// A small marked object to scan. It needs no further lookup: it has a bit for each word.
 class Task {
 public:
   Task() = default;
-
-  // The usual kinds need no further lookup: a bit for each word to scan.
-  static Task ofWords(Address cell, Bits words, heap::Scan scan) { return {cell | static_cast<Address>(scan), words}; }
-  static Task ofPart(Range part) { return {part.begin | static_cast<Address>(heap::Scan::lookup), part.end}; }
-
-  bool isEmpty() const { return detail_ == 0; }
-  bool isPart() const { return scan() == heap::Scan::lookup; }
-  Range part() const { return {address_ & ~scanBits, detail_}; }
+  Task(Address cell, Bits words, heap::Scan scan) : address_(cell | static_cast<Address>(scan)), words_(words) {}
 
   // Fetches every line that its scan reads.
   [[gnu::always_inline]] void prefetch() const {
+    const Address last = address_ + (std::bit_width(words_) - 1) * wordSize;
     __builtin_prefetch(pointerTo(address_));
-    if (isPart()) return;
-    const Address last = address_ + (std::bit_width(detail_) - 1) * wordSize;
     __builtin_prefetch(pointerTo(last));
     for (Address at = address_ + platform::lineSize; at < last; at += platform::lineSize)
       __builtin_prefetch(pointerTo(at));
   }
 
-  // For one that is not a part: the arguments of Sieve::forEachValue.
-  Address cell() const { return address_ & ~scanBits; }
-  Bits words() const { return detail_; }
-  bool isUnaligned() const { return scan() == heap::Scan::sieve; }
+  // The arguments of Sieve::forEachValue.
+  Address cell() const { return address_ & ~unalignedBit; }
+  Bits words() const { return words_; }
+  bool isUnaligned() const { return (address_ & unalignedBit) != 0; }
 
 private:
-  static constexpr Address scanBits = 3;
-
-  heap::Scan scan() const { return static_cast<heap::Scan>(address_ & scanBits); }
-
-  Task(Address address, std::uint64_t detail) : address_(address), detail_(detail) {}
+  static constexpr auto unalignedBit = static_cast<Address>(heap::Scan::sieve);
 
   Address address_;
-  std::uint64_t detail_;
+  Bits words_;
 };
 
 struct Rescan {
@@ -58,12 +46,14 @@ struct Worklist {
   // tasks mark in them would be scanned twice.
   platform::PageVector<Rescan> rescans;
   platform::PageVector<Task> tasks;
+  platform::PageVector<Range> parts; // All or part of a marked object that is too large for a task, or freed.
 
-  bool empty() const { return rescans.empty() && tasks.empty(); }
+  bool empty() const { return rescans.empty() && tasks.empty() && parts.empty(); }
 
   void moveAllTo(Worklist& other) {
     rescans.moveTo(other.rescans, rescans.size());
     tasks.moveTo(other.tasks, tasks.size());
+    parts.moveTo(other.parts, parts.size());
   }
 
   // The oldest tasks are nearest the roots, and so tend to lead to the most work.
@@ -71,8 +61,9 @@ struct Worklist {
     constexpr std::size_t mostTasks = 16 * kib;
     rescans.moveTo(other.rescans, rescans.size() / 2);
     tasks.moveTo(other.tasks, std::min(tasks.size() / 2, mostTasks));
+    parts.moveTo(other.parts, std::min(parts.size() / 2, mostTasks));
   }
-  bool isWorthSharing() const { return rescans.size() >= 2 || tasks.size() >= 4; }
+  bool isWorthSharing() const { return rescans.size() >= 2 || tasks.size() >= 4 || parts.size() >= 2; }
 };
 
 } // namespace gleaner::collector
