@@ -338,6 +338,7 @@ void Collector::sweepAndPlan(Time pauseStart) {
   cycle_.excusedBytes = tally.excusedBytes;
   cycle_.atomicBytes = tally.atomicBytes;
   if (cycle_.full && 2 * tally.manualBytes > claimedInCycle) cycle_.fileBytes = platform::residentFileBytes();
+  if (cycle_.full) cycle_.processTime = platform::processCpuTime();
   cycle_.overlapBytes = claimed - claimedAtBegin_;
   cycle_.usedBytes = heap_.usedBytes();
   cycle_.reusableBytes = heap_.reusableBytes();

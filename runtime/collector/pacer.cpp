@@ -30,10 +30,20 @@ constexpr std::size_t goalsBetweenFulls = 10;
 // After a peak, the goal falls by one byte for this many allocated.
 constexpr std::size_t allocatedPerByteOfDecay = 10;
 
+// The headroom shrinks to no less than this part, for malloc's blocks or for a program that allocates slowly.
+constexpr double leastPartOfHeadroom = 0.4;
+
+// Full collections may take this share of the process's CPU time before they are worth more memory.
+constexpr double negligibleShare = 0.025;
+
 // Marking that should take longer than the first goes straight to the helpers, which costs the program another pause.
 // Marking that turns out to take longer than the second goes to them too.
 constexpr Duration worthHandingOver = 500us;
 constexpr Duration markTimeInPause = 900us;
+
+using Seconds = std::chrono::duration<double>;
+
+std::size_t partOf(std::size_t bytes, double part) { return static_cast<std::size_t>(static_cast<double>(bytes) * part); }
 
 double mallocShare(const Measurements& last) {
   const auto claimed = static_cast<double>(last.allocatedBytes + last.unusedBytes + 1);
@@ -44,15 +54,15 @@ Duration faultTime(const Measurements& last) { return faultCost * static_cast<Du
 Duration trackingTime(const Measurements& last) { return faultTime(last) + 2 * last.protectingTime; }
 
 // A program that frees by hand is used to an allocator's memory, and its blocks are several times as quick to mark. So
-// an amount of headroom shrinks, as far as this part of it, with malloc's share of the allocation.
-std::size_t lessForMalloc(std::size_t bytes, double leastPart, const Measurements& last) {
-  return bytes - static_cast<std::size_t>(static_cast<double>(bytes) * (1 - leastPart) * mallocShare(last));
+// an amount of headroom shrinks with malloc's share of the allocation.
+std::size_t lessForMalloc(std::size_t bytes, const Measurements& last) {
+  return bytes - partOf(bytes, (1 - leastPartOfHeadroom) * mallocShare(last));
 }
 
 // Even with little live data, a collection must buy enough allocation to repay its pauses.
 std::size_t leastHeadroom(const Measurements& last) {
   const std::size_t forThreads = last.threads * 64 * kib + last.busyThreads * 192 * kib;
-  return std::max(Pacer::leastBudget, lessForMalloc(last.rootBytes / 2, 0.4, last) + forThreads);
+  return std::max(Pacer::leastBudget, lessForMalloc(last.rootBytes / 2, last) + forThreads);
 }
 
 // A large heap may be quick to collect: it holds numbers, is untouched, or is old and unchanging. Allocating more than
@@ -91,7 +101,7 @@ void Pacer::updateGoal(const Measurements& last, const Settings& settings) {
   if (!last.full) return;
 
   // What is allocated during a collection survives it as new objects do, and much of that is garbage by its end.
-  const auto floating = static_cast<std::size_t>(survival_ * static_cast<double>(last.overlapBytes));
+  const std::size_t floating = partOf(last.overlapBytes, survival_);
   const std::size_t live = last.liveBytes - std::min(floating, last.liveBytes / 2);
   const std::size_t gaps = last.usedBytes - std::min(last.usedBytes, last.liveBytes);
   const std::size_t bonus = std::min(std::max(2 * gaps, live - std::min(live, largeEnough)), smallHeapBonus);
@@ -99,8 +109,8 @@ void Pacer::updateGoal(const Measurements& last, const Settings& settings) {
   const std::size_t weighed = live - std::min(live, last.atomicBytes / 8 * 7);
   const std::size_t usual = weighed / 100 * settings.growthPercent + bonus;
   // Memory is judged for the whole process, so a large program has more to spare.
-  const std::size_t headroom =
-      std::max(std::min(lessForMalloc(usual, 0.4, last) + last.fileBytes / 5, usual), leastHeadroom(last));
+  const std::size_t wanted = std::min(lessForMalloc(usual, last), lessForSlowness(usual, last)) + last.fileBytes / 5;
+  const std::size_t headroom = std::max(std::min(wanted, usual), leastHeadroom(last));
 
   isGrowing_ = last.liveBytes > liveAfterFull_ + allocatedSinceFull_ / 2;
 
@@ -109,6 +119,14 @@ void Pacer::updateGoal(const Measurements& last, const Settings& settings) {
   goal_ = std::max({live + headroom, last.liveBytes + headroom / 4 * 3, goal_ - decay});
   liveAfterFull_ = last.liveBytes;
   fullOverlap_ = last.overlapBytes;
+  processTimeAtFull_ = last.processTime;
+}
+
+std::size_t Pacer::lessForSlowness(std::size_t headroom, const Measurements& last) const {
+  const Seconds elapsed = last.processTime - processTimeAtFull_;
+  if (elapsed <= 0us) return headroom; // The clock starts again in the child of a fork.
+  const std::size_t enough = partOf(allocatedSinceFull_, fullCost_ / negligibleShare / elapsed);
+  return std::clamp(enough, partOf(headroom, leastPartOfHeadroom), headroom);
 }
 
 bool Pacer::isExhausted(const Measurements& last, const Settings& settings) {
@@ -129,7 +147,6 @@ bool Pacer::shouldTrack(const Measurements& last, const Settings& settings, std:
   if (untrackedLeft_ > 0) return --untrackedLeft_ == 0;
   if (!last.tracked) return last.liveBytes >= leastLiveToTrack;
   if (plainMarkTime_ < 1us) return true;
-  using Seconds = std::chrono::duration<double>;
 
   // What a helper marks costs the program nothing, unless the program has to wait for it or has no processor to spare.
   // But one that does more than a full collection would is chasing the program's writes, and takes its cache lines.

@@ -17,6 +17,7 @@ void inspectThreadLibrary(decltype(&pthread_create) create = pthread_create);
 std::size_t processorCount();
 
 Duration threadCpuTime(pid_t thread = 0); // 0 is this thread.
+Duration processCpuTime();
 pid_t processId();
 pid_t threadId();
 

@@ -75,6 +75,17 @@ TEST(Pacer, MallocGetsLessHeadroomAndNoTrackingUnlessItsPausesAreLong) {
   EXPECT_TRUE(planFor(100 * mib, 0, 1s).track);
 }
 
+TEST(Pacer, AProgramThatAllocatesSlowlyGetsLessHeadroom) {
+  const auto budgetAfter = [](Duration processTime) {
+    Measurements last{.full = true, .liveBytes = 1000 * mib, .allocatedBytes = 100 * mib, .markTime = 1s};
+    last.processTime = processTime;
+    return Pacer().update(last, {.growthPercent = 60, .mayTrack = false}).budget / mib;
+  };
+  EXPECT_EQ(budgetAfter(2s), 605U);
+  EXPECT_EQ(budgetAfter(12s), 333U);
+  EXPECT_EQ(budgetAfter(1000s), 242U);
+}
+
 TEST(Pacer, MostCollectionsAreYoungIfObjectsDieYoung) {
   Simulation simulation;
   simulation.run({300 * mib, 0.02}, 200);

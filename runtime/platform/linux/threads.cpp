@@ -52,6 +52,8 @@ Duration threadCpuTime(pid_t thread) {
   return readClock(static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3 | 6));
 }
 
+Duration processCpuTime() { return readClock(CLOCK_PROCESS_CPUTIME_ID); }
+
 pid_t processId() { return getpid(); }
 pid_t threadId() { return gettid(); }
 
