@@ -10,12 +10,14 @@ namespace {
 
 constexpr auto manual = static_cast<std::uint8_t>(CellState::manual);
 
-// Nothing else reads or writes the tables in a pause, so the compiler may use whole vectors.
-void markWhereManual(const void* stateLine, std::uint8_t* marks, std::uint8_t epoch) {
-  std::array<std::uint8_t, bitsPerWord> states; // The two lines may overlap.
-  std::memcpy(states.data(), stateLine, states.size());
-  for (std::size_t index = 0; index < bitsPerWord; ++index)
-    marks[index] = states[index] == manual ? epoch : marks[index];
+// Nothing else reads or writes the tables in a pause, so this may store whole vectors. The two lines may overlap.
+void markWhereManual(const void* stateLine, void* markLine, std::uint8_t epoch) {
+  using Line [[gnu::vector_size(bitsPerWord)]] = std::uint8_t;
+  Line states, marks;
+  std::memcpy(&states, stateLine, sizeof states);
+  std::memcpy(&marks, markLine, sizeof marks);
+  marks = states == manual ? Line{} + epoch : marks;
+  std::memcpy(markLine, &marks, sizeof marks);
 }
 
 } // namespace
@@ -39,7 +41,7 @@ std::size_t Space::markManual(BlockIndex head) {
       if (!starts) continue;
       count +=
           std::popcount(starts & ~platform::NarrowVectors::findBytes(&markOf(at), {marking_.value, marking_.value}));
-      markWhereManual(&stateOf(at, cellSize), reinterpret_cast<std::uint8_t*>(&markOf(at)), marking_.value);
+      markWhereManual(&stateOf(at, cellSize), &markOf(at), marking_.value);
       // Cells do not overlap, so this product has no carries.
       const auto granules = static_cast<unsigned __int128>(starts) * lowBits(cellSize / granule);
       Bits* words = &covered_[(at - base_) / coverStride];
