@@ -21,19 +21,20 @@ struct WideVectors {
   }
 
   [[GLEANER_WIDE]] static std::uint16_t* listBits(Bits bits, std::uint16_t first, std::uint16_t* out) {
-    constexpr std::size_t half = bitsPerWord / 2;
+    // A line seldom has more candidates than words.
+    const auto count = static_cast<std::size_t>(std::popcount(bits));
+    if (count > wordsPerLine) [[unlikely]]
+      return NarrowVectors::listBits(bits, first, out);
     static constexpr auto counting = [] {
-      std::array<std::uint16_t, bitsPerWord> positions{};
+      std::array<std::uint8_t, bitsPerWord> positions{};
       std::iota(positions.begin(), positions.end(), 0);
       return positions;
     }();
-    for (std::size_t from = 0; from < bitsPerWord; from += half, bits >>= half) {
-      const __m512i positions =
-          _mm512_add_epi16(_mm512_loadu_si512(&counting[from]), _mm512_set1_epi16(static_cast<short>(first)));
-      _mm512_storeu_si512(out, _mm512_maskz_compress_epi16(static_cast<__mmask32>(bits), positions));
-      out += std::popcount(bits & lowBits(half));
-    }
-    return out;
+    const __m512i positions = _mm512_maskz_compress_epi8(bits, _mm512_loadu_si512(counting.data()));
+    _mm_storeu_si128(reinterpret_cast<__m128i_u*>(out),
+                     _mm_add_epi16(_mm_cvtepu8_epi16(_mm512_castsi512_si128(positions)),
+                                   _mm_set1_epi16(static_cast<short>(first))));
+    return out + count;
   }
 
   [[GLEANER_WIDE, clang::no_sanitize("thread")]] static Bits findTopsInWords(Address first, Bits words,
