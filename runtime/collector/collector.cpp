@@ -338,7 +338,10 @@ void Collector::sweepAndPlan(Time pauseStart) {
   cycle_.excusedBytes = tally.excusedBytes;
   cycle_.atomicBytes = tally.atomicBytes;
   if (cycle_.full && 2 * tally.manualBytes > claimedInCycle) cycle_.fileBytes = platform::residentFileBytes();
-  if (cycle_.full) cycle_.processTime = platform::processCpuTime();
+  if (cycle_.full) {
+    const Duration now = platform::processCpuTime(); // It starts again in the child of a fork.
+    cycle_.sinceLastFull = now - std::min(now, std::exchange(processTimeAtFull_, now));
+  }
   cycle_.overlapBytes = claimed - claimedAtBegin_;
   cycle_.usedBytes = heap_.usedBytes();
   cycle_.reusableBytes = heap_.reusableBytes();

@@ -132,6 +132,7 @@ private:
   std::optional<FunctionRef<void(ForEachRoot)>> look_; // During inspect().
   std::size_t claimedAtLastEnd_ = 0, claimedAtBegin_ = 0, claimedAtLastPause_ = 0;
   Duration protectingTime_{}; // Since the last plan.
+  Duration processTimeAtFull_{};
   Address stackPointer_ = 0;  // Of the leader, on its own stack.
   Address stackTop_ = 0;      // Of the stack that it moves to.
   std::uint64_t maskBeforeFork_ = 0;

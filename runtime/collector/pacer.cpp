@@ -30,6 +30,9 @@ constexpr std::size_t goalsBetweenFulls = 10;
 // After a peak, the goal falls by one byte for this many allocated.
 constexpr std::size_t allocatedPerByteOfDecay = 10;
 
+// Spare memory goes back to the system over this much CPU time, or a heap that swings would fault it in at each swing.
+constexpr Duration releaseTime = 2s;
+
 // The headroom shrinks to no less than this part, for malloc's blocks or for a program that allocates slowly.
 constexpr double leastPartOfHeadroom = 0.4;
 
@@ -119,13 +122,11 @@ void Pacer::updateGoal(const Measurements& last, const Settings& settings) {
   goal_ = std::max({live + headroom, last.liveBytes + headroom / 4 * 3, goal_ - decay});
   liveAfterFull_ = last.liveBytes;
   fullOverlap_ = last.overlapBytes;
-  processTimeAtFull_ = last.processTime;
 }
 
 std::size_t Pacer::lessForSlowness(std::size_t headroom, const Measurements& last) const {
-  const Seconds elapsed = last.processTime - processTimeAtFull_;
-  if (elapsed <= 0us) return headroom; // The clock starts again in the child of a fork.
-  const std::size_t enough = partOf(allocatedSinceFull_, fullCost_ / negligibleShare / elapsed);
+  if (last.sinceLastFull <= 0us) return headroom;
+  const std::size_t enough = partOf(allocatedSinceFull_, fullCost_ / negligibleShare / last.sinceLastFull);
   return std::clamp(enough, partOf(headroom, leastPartOfHeadroom), headroom);
 }
 
@@ -176,6 +177,13 @@ void Pacer::updateCosts(const Measurements& last) {
   cost = std::max(cost / 2, std::max(last.markTime, last.pauseTime) + trackingTime(last));
 }
 
+void Pacer::updateKept(const Measurements& last, std::size_t goal) {
+  // What the last round needed, gaps and all, would only be faulted in again.
+  const std::size_t needed = std::max(last.peakBytes, last.liveBytes + last.allocatedBytes);
+  const std::size_t lingering = partOf(keptBytes_, std::max(0.0, 1 - Seconds(last.sinceLastFull) / releaseTime));
+  keptBytes_ = std::max(lingering, std::max(goal, std::min(2 * goal, needed)) + goal / 8 + leastBudget);
+}
+
 Plan Pacer::update(const Measurements& last, const Settings& settings) {
   updateCosts(last);
   updateGoal(last, settings);
@@ -213,10 +221,8 @@ Plan Pacer::update(const Measurements& last, const Settings& settings) {
   plan.wantsHelpers = std::max(fullMarkTime_, expected) > worthHandingOver || last.liveBytes > leastBudget;
   plan.isExhausted = isExhausted(last, settings);
   plan.footprint = goal;
-  // What the last round needed, gaps and all, would only be faulted in again.
-  const std::size_t needed = std::max(last.peakBytes, last.liveBytes + last.allocatedBytes);
-  plan.keptBytes = std::max(goal, std::min(2 * goal, needed)) + goal / 8 + leastBudget;
-  if (settings.heapLimit != 0) plan.keptBytes = std::min(plan.keptBytes, settings.heapLimit);
+  updateKept(last, goal);
+  plan.keptBytes = settings.heapLimit == 0 ? keptBytes_ : std::min(keptBytes_, settings.heapLimit);
   return plan;
 }
 

@@ -28,7 +28,7 @@ struct Measurements {
   std::size_t overlapBytes = 0;   // The part after its own first pause.
   std::size_t unusedBytes = 0;    // Claimed by threads and given back.
   std::size_t faultedPages = 0;
-  Duration processTime{};    // After a full one: all the CPU time that the process has used.
+  Duration sinceLastFull{};  // For a full one, in the whole process's CPU time.
   Duration protectingTime{}; // That its pauses took to write-protect the heap. Undoing that takes as long.
   Duration pauseTime{};      // In all its pauses, up to the plan.
   Duration markTime{};       // Summed over the markers.
@@ -93,6 +93,7 @@ private:
   std::size_t lessForSlowness(std::size_t headroom, const Measurements& last) const;
   bool isExhausted(const Measurements& last, const Settings& settings);
   void updateCosts(const Measurements& last);
+  void updateKept(const Measurements& last, std::size_t goal);
   bool shouldTrack(const Measurements& last, const Settings& settings, std::size_t headroom);
 
   std::size_t liveAfterFull_ = 0;
@@ -104,7 +105,7 @@ private:
   double survival_ = 0;          // Of the last young collection.
   bool isGrowing_ = false;       // By most of what was allocated between the last two full ones.
   std::size_t goal_ = leastBudget;
-  Duration processTimeAtFull_{};
+  std::size_t keptBytes_ = 0;
   Duration fullMarkTime_{}, youngMarkTime_{};
   Duration fullCost_{}, youngCost_{}; // Of recent collections, in all.
   Duration plainMarkTime_{};          // Of recent full collections, without their rescans.

@@ -76,9 +76,9 @@ TEST(Pacer, MallocGetsLessHeadroomAndNoTrackingUnlessItsPausesAreLong) {
 }
 
 TEST(Pacer, AProgramThatAllocatesSlowlyGetsLessHeadroom) {
-  const auto budgetAfter = [](Duration processTime) {
+  const auto budgetAfter = [](Duration sinceLastFull) {
     Measurements last{.full = true, .liveBytes = 1000 * mib, .allocatedBytes = 100 * mib, .markTime = 1s};
-    last.processTime = processTime;
+    last.sinceLastFull = sinceLastFull;
     return Pacer().update(last, {.growthPercent = 60, .mayTrack = false}).budget / mib;
   };
   EXPECT_EQ(budgetAfter(2s), 605U);
@@ -143,6 +143,18 @@ TEST(Pacer, KeepsTheMemoryThatAFragmentedHeapHasJustNeeded) {
   EXPECT_LT(keptAfter(150 * mib), 200 * mib);
   EXPECT_GT(keptAfter(250 * mib), 250 * mib);
   EXPECT_LT(keptAfter(10 * gib), 400 * mib);
+}
+
+TEST(Pacer, SpareMemoryOutlastsAShortDipButNotALongOne) {
+  Pacer pacer;
+  const auto keptAfter = [&](std::size_t liveBytes, Duration elapsed) {
+    return pacer
+        .update({.full = true, .liveBytes = liveBytes, .allocatedBytes = 10 * gib, .sinceLastFull = elapsed}, usual)
+        .keptBytes;
+  };
+  const std::size_t atPeak = keptAfter(100 * mib, 10ms);
+  EXPECT_GT(keptAfter(mib, 10ms), atPeak / 100 * 99);
+  EXPECT_LT(keptAfter(mib, 5s), atPeak / 10);
 }
 
 TEST(Pacer, TheGoalFallsAfterAPeakEvenIfNothingSurvives) {
