@@ -25,6 +25,9 @@ if "quick" in lit_config.params:
 else:
     config.available_features.add("long")
 
+with open("/proc/cpuinfo") as processors:
+    config.available_features |= {"avx512f"} & set(processors.read().split())
+
 # FileCheck, not and split-file are beside the compiler.
 llvm_tools = os.path.dirname(os.path.realpath(shutil.which("clang-22")))
 config.environment["PATH"] = os.pathsep.join([llvm_tools, config.environment["PATH"]])

@@ -4,6 +4,7 @@
 #include "analysis/notes.hpp"
 #include "analysis/statements.hpp"
 #include "analysis/value_flows.hpp"
+#include "gleaner/abi/entry_points.hpp"
 
 namespace gleaner::analysis {
 
@@ -23,6 +24,8 @@ bool isSameValue(const ASTContext& context, const Expr& first, const Expr& secon
   return one == other;
 }
 
+bool hasTopBits(std::uint64_t constant) { return constant >> abi::addressBits != 0; }
+
 abi::Key checkOf(const Expr* lastOperand, Side side) {
   const CallExpr* note = findNote(lastOperand, Note::operand);
   return note ? keyOfOperand(numberOf(*note), side) : 0;
@@ -37,18 +40,28 @@ std::optional<std::int64_t> ValueFlows::constantOf(const Expr* expression) const
   return result.Val.getInt().extOrTrunc(64).getZExtValue();
 }
 
+bool ValueFlows::isOneLess(const Expr* operand) const {
+  const BinaryOperator* difference = asOperator(operand, {BO_Sub});
+  return difference && constantOf(difference->getRHS()) == 1;
+}
+
+// As `-size` and `~(size - 1)` are.
+bool ValueFlows::isAligning(const Expr* mask) const {
+  const auto* inverse = dyn_cast<UnaryOperator>(withoutConversions(mask));
+  return inverse &&
+         (inverse->getOpcode() == UO_Minus || (inverse->getOpcode() == UO_Not && isOneLess(inverse->getSubExpr())));
+}
+
 // A small mask keeps too little to matter, unless a shift brings each byte to it in turn.
 void ValueFlows::flowOfMask(Place to, const Operand& left, const Operand& right) {
-  const auto isOneLess = [&](const Operand& operand) {
-    const BinaryOperator* difference = asOperator(operand.value, {BO_Sub});
-    return difference && constantOf(difference->getRHS()) == 1;
-  };
   if (const std::optional<std::uint64_t> mask = right.constant) {
+    if (*mask > UINT32_MAX && hasTopBits(~*mask)) graph_.addUntagging(to);
     if (*mask > UINT32_MAX) return flow(Kind::copy, to, left.value, touchesOnlyTags(~*right.constant) ? 0 : left.check);
     if (*mask > UINT16_MAX || asOperator(left.value, {BO_Shl, BO_Shr})) flow(Kind::narrowing, to, left);
-  } else if (isOneLess(left) || isOneLess(right)) {
-    flow(Kind::mask, to, isOneLess(left) ? right : left);
+  } else if (isOneLess(left.value) || isOneLess(right.value)) {
+    flow(Kind::mask, to, isOneLess(left.value) ? right : left);
   } else {
+    if (!isAligning(right.value)) graph_.addUntagging(to);
     flow(Kind::copy, to, left);
     flow(to, right.value);
   }
@@ -59,6 +72,7 @@ void ValueFlows::flowOfBias(Place to, const Operand& value, std::int64_t bias) {
   const std::uint64_t size = bias < 0 ? 0 - static_cast<std::uint64_t>(bias) : bias;
   const bool isHarmless = (size >= 16 && touchesOnlyTags(static_cast<std::int64_t>(size))) ||
                           (bias >= 0 && (size < 16 || (size < INT32_MAX && std::has_single_bit(size + 1))));
+  if (hasTopBits(size)) graph_.addUntagging(to);
   if (isHarmless) return flow(to, value.value);
   // Few counters take such steps, so a check costs little.
   if (size >= 4096 && value.check && to.kind == Place::Kind::field) graph_.addLikelyAddress(to);
@@ -89,8 +103,10 @@ void ValueFlows::flowOfScaling(Place to, BinaryOperatorKind operation, const Ope
   const BinaryOperatorKind inverse = operation == BO_Shl ? BO_Shr : operation == BO_Shr ? BO_Shl : BO_Div;
   if (const BinaryOperator* earlier = asOperator(left.value, {inverse}); earlier && operation != BO_Div) {
     const Expr *first = withoutConversions(earlier->getRHS()), *second = withoutConversions(right.value);
-    if (right.constant ? constantOf(earlier->getRHS()) == right.constant : isSameValue(context_, *first, *second))
+    if (right.constant ? constantOf(earlier->getRHS()) == right.constant : isSameValue(context_, *first, *second)) {
+      if (operation == BO_Shr) graph_.addUntagging(to);
       return flow(to, earlier->getLHS());
+    }
   }
   const std::optional<std::uint64_t> amount = right.constant;
   if (const Expr* same = unchangedBy(operation, left, right)) return flow(to, same);
@@ -128,8 +144,9 @@ void ValueFlows::flowOfOperator(Place to, const BinaryOperator& operation) {
     // Two numbers that vary are no address and its scale.
     if (operation.getType()->isVectorType() || isa<FloatingLiteral, IntegerLiteral>(withoutConversions(second)))
       flow(to, first);
-    if (operation.getType()->isVectorType()) flow(to, second);
-    return;
+    if (!operation.getType()->isVectorType()) return;
+    graph_.addUntagging(to);
+    return flow(to, second);
   }
   Operand left{first, checkOf(second, Side::left), constantOf(first)};
   Operand right{second, checkOf(second, Side::right), constantOf(second)};
@@ -162,6 +179,7 @@ void ValueFlows::flowOfIntegers(Place to, BinaryOperatorKind kind, const Operand
                ? flowOfBias(to, left, static_cast<std::int64_t>(0 - static_cast<std::uint64_t>(*right.constant)))
                : flowOfDifference(to, left, right);
   case BO_Xor:
+    if (hasTopBits(right.constant.value_or(0))) graph_.addUntagging(to);
     if (touchesOnlyTags(right.constant.value_or(-1)) || (!right.constant && isLowTag(right.value)))
       return flow(to, left.value);
     // Such a key is no tag, whatever a check sees.

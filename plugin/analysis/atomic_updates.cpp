@@ -16,6 +16,11 @@ StringRef atomicNameOf(const Stmt& statement) {
   return function && function->getIdentifier() && function->getName().starts_with("__sync_") ? function->getName() : "";
 }
 
+const Expr* pointerOf(const Stmt& operation) {
+  const auto* atomic = dyn_cast<AtomicExpr>(&operation);
+  return atomic ? atomic->getPtr() : cast<CallExpr>(operation).getArg(0);
+}
+
 std::optional<BinaryOperatorKind> arithmeticIn(StringRef name) {
   if (name.contains("_add")) return BO_Add;
   if (name.contains("_sub")) return BO_Sub;
@@ -34,8 +39,12 @@ std::optional<AtomicUpdate> atomicUpdateAt(const ASTContext& context, const Stmt
     return {};
   // The operand is the third child of both: after the pointer and the order, or after the callee and the pointer.
   Stmt*& operand = operandOf(const_cast<Stmt&>(statement), 2);
-  const auto* atomic = dyn_cast<AtomicExpr>(&statement);
-  return AtomicUpdate{atomic ? atomic->getPtr() : cast<CallExpr>(statement).getArg(0), operand, *kind};
+  return AtomicUpdate{pointerOf(statement), operand, *kind};
+}
+
+const Expr* atomicallyMaskedAt(const Stmt& statement) {
+  const StringRef name = atomicNameOf(statement);
+  return name.contains(name.starts_with("__sync_") ? "_and_and" : "_and") ? pointerOf(statement) : nullptr;
 }
 
 } // namespace gleaner::analysis

@@ -16,4 +16,7 @@ struct AtomicUpdate {
 // Leaves out `and` and `or`, which set and clear tags.
 std::optional<AtomicUpdate> atomicUpdateAt(const clang::ASTContext& context, const clang::Stmt& statement);
 
+// The pointer to the word on which a statement does an atomic AND, or null.
+const clang::Expr* atomicallyMaskedAt(const clang::Stmt& statement);
+
 } // namespace gleaner::analysis

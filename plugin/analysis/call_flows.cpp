@@ -131,6 +131,7 @@ void CallFlows::visitAtomic(const Expr* object, ArrayRef<const Expr*> operands) 
 void CallFlows::visitAssembly(const GCCAsmStmt& assembly) {
   const Place in = graph_.newLocal();
   bool computes = !StringRef(assembly.generateAsmString(context_)).trim().empty();
+  if (computes) graph_.addUntagging(in);
   for (unsigned index = 0; index < assembly.getNumInputs(); ++index) {
     computes = computes && assembly.getInputConstraint(index) != "m";
     const Expr* input = assembly.getInputExpr(index);
@@ -250,6 +251,7 @@ void CallFlows::visitName(const DeclRefExpr& name) {
 }
 
 void CallFlows::visit(const Stmt& statement, const ValueDecl& definition) {
+  if (const Expr* pointer = atomicallyMaskedAt(statement)) graph_.addUntagging(values_.pointee(pointer));
   if (const std::optional<AtomicUpdate> update = atomicUpdateAt(context_, statement)) {
     values_.flowOfUpdate(cast<Expr>(statement), *update);
   } else if (const auto* conversion = dyn_cast<CastExpr>(&statement)) {

@@ -43,6 +43,7 @@ public:
   static Place text() { return {Keys::ofText(), Place::Kind::elements}; }
   static Place functionPointers() { return {Keys::ofFunctionPointers(), Place::Kind::elements}; }
   static Place bytes() { return {Keys::of("numbers that were copied into bytes"), Place::Kind::elements}; }
+  static Place patchedPointers() { return {Keys::of("pointers that are written in parts"), Place::Kind::elements}; }
   static Place rawCopies() { return {Keys::of("what is read as bytes through a void*"), Place::Kind::elements}; }
   Place variadicArguments(Callee callee) { return parameter(callee, ~1U, context_.LongTy); }
   Place thrown(clang::QualType type) { return result({nullptr, Keys::of("throw")}, type); }

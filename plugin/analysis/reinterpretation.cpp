@@ -34,16 +34,35 @@ void Reinterpretation::visitHalves(const FieldDecl& member, Place word) {
   }
 }
 
+// A word or a pointer whose parts can be written may have its tag cleared that way.
+void Reinterpretation::visitPatching(Place word) {
+  graph_.addUntagging(word);
+  if (word == Places::patchedPointers()) graph_.addFact(Kind::overlaid, word);
+}
+
+void Reinterpretation::visitPatchingMember(const FieldDecl& member) {
+  const QualType type = member.getType();
+  if (type->isIncompleteType() || context_.getTypeSize(type) < 64 || narrowPartsOf(type, {}).empty()) return;
+  for (const FieldDecl* other : member.getParent()->fields()) {
+    if (other == &member) continue;
+    for (const Place number : numbersIn(*other)) visitPatching(number);
+    if (places_.holdsPointers(other->getType()) && !places_.holdsPointers(type))
+      visitPatching(Places::patchedPointers());
+  }
+}
+
+SmallVector<Place> Reinterpretation::numbersIn(const FieldDecl& member) {
+  return isWideNumber(context_, member.getType()) ? SmallVector<Place>{places_.of(member)}
+                                                  : places_.wideNumbersIn(member.getType());
+}
+
 // A local union is there to convert. Any other is most likely a variant, whose numbers are only copied in and out.
 void Reinterpretation::visitUnionMember(const MemberExpr& member) {
   const auto* field = dyn_cast<FieldDecl>(member.getMemberDecl());
   if (!field || !field->getParent()->isUnion() || isInLibrary(*field)) return;
   const bool converts = isOfLocalUnion(member);
   if (!unions_.insert({field, converts}).second) return;
-  const auto numbersIn = [&](const FieldDecl& part) {
-    return isWideNumber(context_, part.getType()) ? SmallVector<Place>{places_.of(part)}
-                                                  : places_.wideNumbersIn(part.getType());
-  };
+  visitPatchingMember(*field);
   const Place shared = graph_.newLocal();
   if (converts)
     for (const FieldDecl* other : field->getParent()->fields()) retarget(field->getType(), other->getType());
@@ -126,6 +145,10 @@ void Reinterpretation::visitPointerCast(QualType pointee, const Expr* pointer) {
 // Code that cannot be followed may now copy bytes or numbers into a pointer, or out of a number.
 void Reinterpretation::visitRetypedObject(QualType actual, QualType seenAs, const Expr* object) {
   const bool isBytes = seenAs->isVoidType() || isByte(seenAs);
+  if (!seenAs.isConstQualified() && (isBytes || !narrowPartsOf(seenAs, places_.elements(seenAs)).empty())) {
+    if (isObjectPointer(actual) && (object || !seenAs->isVoidType())) visitPatching(Places::patchedPointers());
+    if (isWideNumber(context_, actual) && object) visitPatching(values_.placeOf(object));
+  }
   if (object && isWideNumber(context_, actual)) {
     if (isBytes) graph_.add(Kind::copy, Places::bytes(), values_.placeOf(object));
     for (const Place part : narrowPartsOf(seenAs, places_.elements(seenAs)))

@@ -164,6 +164,7 @@ void ValueFlows::flow(Place to, const Expr* from) {
     // No descriptor can name an address in a bit-field that begins inside a word.
     const FieldDecl* bits = from->getSourceBitField();
     const bool isShifted = bits && bitWidthOf(*bits) > 32 && context_.getFieldOffset(bits) % 64 != 0;
+    if (bits && bitWidthOf(*bits) > 32) graph_.addUntagging(to);
     graph_.add(isShifted ? Kind::exclusiveOr : Kind::copy, to, placeOf(from));
   } else if (const auto* conversion = dyn_cast<CastExpr>(from)) {
     flowOfCast(to, *conversion);
@@ -292,6 +293,7 @@ void ValueFlows::flowOfCall(Place to, const CallExpr& call) {
 }
 
 void ValueFlows::flowOfArguments(Kind kind, Place to, const CallExpr& call) {
+  if (kind == Kind::copy) graph_.addUntagging(to);
   for (const Expr* argument : call.arguments())
     if (isWideNumber(context_, argument->getType()))
       flow(kind, to, argument);

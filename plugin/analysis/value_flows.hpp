@@ -96,6 +96,8 @@ private:
   void flowOfDifference(Place to, const Operand& left, const Operand& right);
   void flowOfScaling(Place to, clang::BinaryOperatorKind operation, const Operand& left, const Operand& right);
   static const clang::Expr* unchangedBy(clang::BinaryOperatorKind operation, const Operand& left, const Operand& right);
+  bool isOneLess(const clang::Expr* operand) const;
+  bool isAligning(const clang::Expr* mask) const;
   bool isLowTag(const clang::Expr* operand) const;
   std::optional<std::int64_t> constantOf(const clang::Expr* expression) const;
 

@@ -155,6 +155,13 @@ void settleChecks(Edges& edges, const std::vector<Place>& likelyAddresses) {
   edges.insert(edges.end(), checks.begin(), checks.end());
 }
 
+// These come late, so that they keep no dead end.
+void addUntaggings(Edges& edges, const Edges& untaggings) {
+  const PlaceSet used = endsOf(edges, &Edge::producer, isAny);
+  std::ranges::copy_if(untaggings, std::back_inserter(edges),
+                       [&](const Edge& fact) { return !isLocal(fact.producer) || used.contains(fact.producer); });
+}
+
 // Replaces a local place by the one other that it is a copy of, or that is a copy of it.
 bool mergeCopies(Edges& edges, Place Edge::* merged, Place Edge::* other) {
   std::map<Place, const Edge*> only;
@@ -187,6 +194,7 @@ std::vector<abi::Flow> FlowGraph::summarise(std::vector<Origin>& origins) const 
   settleCursors(edges, compared_);
   dropDeadEnds(edges);
   settleChecks(edges, likelyAddresses_);
+  addUntaggings(edges, untaggings_);
   tidy(edges);
   for (bool hasMerged = true; hasMerged;) {
     hasMerged = mergeCopies(edges, &Edge::consumer, &Edge::producer);

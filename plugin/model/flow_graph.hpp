@@ -64,6 +64,11 @@ public:
     if (operand) likelyAddresses_.push_back(operand);
   }
 
+  // The place may get a word whose top bits have been cleared or changed, by what counts as a copy.
+  void addUntagging(Place result) {
+    if (result && !result.isNarrow) untaggings_.push_back({{}, result, Kind::untagged, origin});
+  }
+
   // Only what can matter to some program, with most local places merged away. Gives each flow an origin.
   std::vector<abi::Flow> summarise(std::vector<Origin>& origins) const;
 
@@ -79,7 +84,7 @@ public:
   };
 
 private:
-  std::vector<Edge> edges_;
+  std::vector<Edge> edges_, untaggings_;
   std::vector<Place> compared_, likelyAddresses_;
   abi::Key lastLocal_ = 0;
 };

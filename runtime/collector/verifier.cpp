@@ -39,11 +39,13 @@ public:
     while (!pending_.empty()) {
       const Cell cell = pending_.pop();
       const PointerMap& pointers = heap_.typeOf(cell).pointers;
+      // What is at such a word's address may have changed since the marker passed over it.
+      const Address tagMask = heap_.types.doubtsTagsIn(heap_.typeOf(cell)) ? allBits : withoutTag(allBits);
       const std::size_t stride = pointers.isUnaligned() ? 1 : wordSize;
       if (pointers.isEmpty()) continue;
       heap_.sealed.forEachGap(cell.range(), [&](Range part) {
         for (Address at = part.begin; at + wordSize <= part.end; at += stride)
-          if (space_.contains(withoutTag(readWord(at))) && pointers.admits(at - cell.begin, cell.size))
+          if (space_.contains(readWord(at) & tagMask) && pointers.admits(at - cell.begin, cell.size))
             reachFrom(at, readWord(at));
       });
     }

@@ -46,9 +46,10 @@ public:
   // Calls visit(address) for each word of `cell` that overlaps `part` and may be a pointer into the heap.
   template <class Visit>
   [[gnu::always_inline]] void forEachCandidate(const Cell& cell, Range part, Visit&& visit) const {
-    const PointerMap& pointers = typeOf(cell).pointers;
+    const Type& type = typeOf(cell);
+    const Sieve sieve(space.range(), types.doubtsTagsIn(type) ? &space : nullptr);
     sealed.forEachGap(cell.range(), [&] [[gnu::always_inline]] (Range readable) {
-      pointers.forEachCandidate(cell.range(), part, readable, Sieve(space.range()), visit);
+      type.pointers.forEachCandidate(cell.range(), part, readable, sieve, visit);
     });
   }
 

@@ -12,6 +12,10 @@ void ProgramFlows::solve() {
   abi::solveFlows({flows_.begin(), flows_.end()}, fates_, pending);
   pending.release();
 
+  for (const abi::Flow& flow : flows_)
+    if (flow.removesTag(flow.isFact() ? abi::Fate{} : fates_.get(flow.consumer), fates_.get(flow.producer)))
+      removesTags_ = true;
+
   // A function that the plugin did not compile may return a number from any field.
   for (const abi::Flow& flow : flows_)
     if (flow.kind == abi::Flow::Kind::imported)

@@ -26,6 +26,7 @@ public:
   // As of the last solution.
   bool isWidened(abi::Key place) const { return widensAll_ || fates_.get(place).has(abi::Fate::kept); }
   bool isHidden(abi::Key exposure) const { return fates_.get(exposure).isHidden(); }
+  bool mayRemoveTags() const { return widensAll_ || removesTags_; }
   std::size_t solutionCount() const { return solutionCount_; }
 
 private:
@@ -33,7 +34,7 @@ private:
   platform::AddressMap<Range> units_; // By hash: the bytes of `flows_` that came from each.
   platform::AddressMap<abi::Fate> fates_;
   std::size_t solutionCount_ = 0;
-  bool isSolved_ = true, widensAll_ = false;
+  bool isSolved_ = true, widensAll_ = false, removesTags_ = false;
 };
 
 } // namespace gleaner::heap

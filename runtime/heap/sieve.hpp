@@ -7,6 +7,7 @@
 #include "base/address.hpp"
 #include "base/bits.hpp"
 #include "gleaner/abi/entry_points.hpp"
+#include "heap/space.hpp"
 #include "platform/cpu.hpp"
 
 namespace gleaner::heap {
@@ -51,7 +52,13 @@ public:
   // The positions in a line at which to look for that byte.
   static constexpr Bits anywhere = allBits, aligned = allBits / 0xff << topByte;
 
-  explicit Sieve(Range heap) : bytes_(heap) {}
+  // Given the space, it leaves out the words that only point there by chance.
+  explicit Sieve(Range heap, const Space* space = nullptr) : bytes_(heap), space_(space) {}
+
+  // Each megabyte of compressed or encrypted data has a word that points, but for its tag, into any 200 MB. Buffers of
+  // it would keep each other for good. Where the program removes no tags, such a word keeps only a cell that it points
+  // near the start of, which makes them too rare for that up to some 50 GB.
+  static bool isChance(const Space& space, Address word);
 
   // Where an address has its top byte again two bytes lower, pointers to 64 KB of objects, read two bytes off, look
   // like pointers all over the heap. That comes round every 4 GB: this base is at least 2 GB from the next such place.
@@ -81,7 +88,8 @@ public:
     Bits wanted = positions & allBits << search.begin % platform::lineSize;
     for (Address line = roundDown(search.begin, platform::lineSize); line < search.end;
          line += platform::lineSize, wanted = positions) {
-      const Bits bytes = findIn<VectorsOf<Visitor>>(line) & wanted & lowBits(search.end - line);
+      Bits bytes = findIn<VectorsOf<Visitor>>(line) & wanted & lowBits(search.end - line);
+      if (bytes && space_) bytes = withoutChances(line, bytes);
       if (!bytes) continue;
       // The product moves one bit of each byte into the top byte.
       visitWords(visit, line, (bytes & aligned) / bitAt(topByte) * 0x0102'0408'1020'4080 >> 56);
@@ -127,9 +135,18 @@ private:
     forEachBit(words, [&] [[gnu::always_inline]] (std::size_t word) { visit(readWord(first + word * wordSize)); });
   }
 
+  [[gnu::always_inline]] Bits withoutChances(Address line, Bits bytes) const {
+    const Bits zeroes = platform::NarrowVectors::findBytes(pointerTo(line), {0, 0});
+    forEachBit(bytes & ~(zeroes >> 1 & zeroes >> 2), [&](std::size_t byte) {
+      if (isChance(*space_, readWord(line + byte - topByte))) bytes &= ~bitAt(byte);
+    });
+    return bytes;
+  }
+
   static constexpr std::size_t bytesAfter = wordSize - 1 - topByte;
 
   platform::AddressBytes bytes_;
+  const Space* space_;
 };
 
 } // namespace gleaner::heap

@@ -58,8 +58,9 @@ bool Types::expand(Type& type, const abi::Descriptor& descriptor) {
 
 bool Types::widen() {
   flows.solve();
-  bool hasChanged = false;
-  if (std::exchange(solutionsApplied_, flows.solutionCount()) == flows.solutionCount()) return false;
+  const bool doubtedTags = std::exchange(doubtsTags_, hasAllFlows && !flows.mayRemoveTags());
+  bool hasChanged = doubtedTags && !doubtsTags_;
+  if (std::exchange(solutionsApplied_, flows.solutionCount()) == flows.solutionCount()) return hasChanged;
   for (std::size_t id = 0; id < count_; ++id) {
     Type& type = (*this)[static_cast<TypeId>(id)];
     const abi::Descriptor descriptor = parseDescriptor(type.descriptor);

@@ -61,6 +61,12 @@ public:
   Type* intern(std::string_view text);
 
   ProgramFlows flows;
+  Relaxed<bool> hasAllFlows; // Of the code that may use collected blocks.
+
+  // Whether a word with a tag in such an object is more likely to be data than a pointer: see Sieve::isChance.
+  bool doubtsTagsIn(const Type& type) const {
+    return doubtsTags_ && (type.pointers.isUnaligned() || type.widenedSteps > 0);
+  }
 
   // For a pause, with no marker at work: brings the types up to date with the flows. Returns whether any changed.
   bool widen();
@@ -77,6 +83,7 @@ private:
   std::atomic<Type*>* byId_ = nullptr;
   Type** buckets_ = nullptr;
   std::size_t count_ = 0, solutionsApplied_ = 0;
+  bool doubtsTags_ = false; // Changes only in a pause.
 };
 
 } // namespace gleaner::heap

@@ -153,6 +153,7 @@ template <class Function> bool isReplaced(Function* own, std::type_identity_t<Fu
   static constinit std::atomic<bool> isAttached = false;
   if (isAttached.exchange(true)) return;
   api::start();
+  runtime.heap.types.hasAllFlows = !runtime.options.collectsMalloc;
   findReplacements();
   if (runtime.isNewReplaced) return;
   const Range library = platform::standardLibraryCode();

@@ -1,5 +1,6 @@
 // The registers that string functions use keep objects alive in a thread that runs or makes its own system call. They
 // do not in one that waits in the C library.
+// REQUIRES: avx512f
 // RUN: %gxx %s -o %t && %t
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -65,7 +66,6 @@ OPAQUE static void check(void (*wait)(), bool (Probes::*outcome)() const) {
 }
 
 int main() {
-  if (!__builtin_cpu_supports("avx512f")) return 0; // There are no such registers.
   check(spin, &Probes::allSurvive);
   check(waitByOwnCall, &Probes::allSurvive);
   check(waitInLibrary, &Probes::die);

@@ -56,6 +56,25 @@ TEST_F(MarkerTest, ARootIsFoundAtEveryPositionAndUnderAnyTag) {
   }
 }
 
+TEST_F(MarkerTest, WhereNoTagsAreRemovedATaggedWordInBytesKeepsOnlyWhatItPointsNearTheStartOf) {
+  for (const bool hasAllFlows : {true, false}) {
+    heap.types.hasAllFlows = hasAllFlows;
+    heap.widenTypes();
+    for (std::size_t position = 0; position < 2 * platform::lineSize; ++position) {
+      const auto keeps = [&](std::size_t depth, Address tag) {
+        const void* target = heap.allocate("- 8 0 [] long", 8 * kib);
+        const Address word = (addressOf(target) + depth) | tag << 48;
+        auto* holder = static_cast<char*>(heap.allocate("e 1 0 [b0x1] char", kib));
+        std::memcpy(static_cast<char*>(std::memset(holder, 1, kib)) + position, &word, wordSize);
+        markFrom(holder);
+        return heap.isMarked(target);
+      };
+      EXPECT_TRUE(keeps(4 * kib - 1, 0xabcd) && keeps(8 * kib - 1, 0)) << position;
+      for (const Address tag : {0x1, 0x100, 0xffff}) EXPECT_EQ(keeps(4 * kib, tag), !hasAllFlows) << position;
+    }
+  }
+}
+
 TEST_F(MarkerTest, ManualCellsOfEverySizeKeepWhatTheyPointToUntilTheyAreFreed) {
   struct Holder {
     void* cell;

@@ -22,8 +22,9 @@ struct Simulation {
   Pacer pacer = {};
   Plan plan = Pacer::firstPlan;
   std::size_t marked = 0, peak = 0, fulls = 0, tracked = 0;
+  Duration sinceLastFull{};
 
-  // Marking runs at a byte a nanosecond.
+  // Marking and allocation run at a byte a nanosecond.
   void run(const Program& program, int collections) {
     peak = fulls = tracked = 0;
     for (int collection = 0; collection < collections; ++collection) {
@@ -34,12 +35,14 @@ struct Simulation {
       fulls += plan.full ? 1 : 0;
       tracked += isTracked ? 1 : 0;
       const Duration time(plan.full ? program.liveBytes : survivors);
+      sinceLastFull += time + Duration(plan.budget);
       plan = pacer.update({.full = plan.full,
                            .tracked = isTracked,
                            .liveBytes = marked,
                            .busyThreads = program.busyThreads,
                            .allocatedBytes = plan.budget,
                            .faultedPages = isTracked ? program.faultsPerMegabyte * plan.budget / mib : 0,
+                           .sinceLastFull = plan.full ? std::exchange(sinceLastFull, 0us) : 0us,
                            .protectingTime = isTracked ? program.protectingTime : 0us,
                            .markTime = time + (isTracked ? program.rescanningTime : 0us),
                            .helpingTime = isTracked ? program.helpingTime : 0us,

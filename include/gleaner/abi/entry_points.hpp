@@ -8,7 +8,7 @@
 
 #include "flows.hpp"
 
-#define GLEANER_ABI(name) "gleaner_abi4_" name
+#define GLEANER_ABI(name) "gleaner_abi5_" name
 
 namespace gleaner::abi {
 

@@ -2,7 +2,8 @@
 // places, such as fields and parameters. Following those flows backwards from each conversion to a pointer shows
 //   - which fields may hold a pointer although their type says otherwise: those are widened;
 //   - which conversions from a pointer, and which operations on its value, feed a mangled value that is later restored:
-//     their objects become manual.
+//     their objects become manual;
+//   - whether the program may take a tag off the top of an address.
 // The runtime does that for the whole program, and the plugin does it for one unit, to warn.
 #pragma once
 
@@ -38,6 +39,7 @@ struct [[gnu::packed]] Flow {
     added,
     overlaid, // It shares its bytes with a pointer.
     mangled,  // It is a pointer that may leave its object.
+    untagged, // It is a copy of another word, but for the top bits.
     imported, // It is the result of a function that this unit does not define,
     defined,  // or that it does.
   };
@@ -90,6 +92,12 @@ struct [[gnu::packed]] Flow {
                     move(shifts, Fate::shiftedAfterStore) | move(Fate::scaled, Fate::scaledAfterStore) |
                     move(Fate::offset, Fate::offsetAfterStore),
                 fate.view);
+  }
+
+  // Whether a word with a tag on top may become a pointer by way of this.
+  bool removesTag(Fate later, Fate own) const {
+    if (kind == Kind::untagged) return own.has(Fate::kept | Fate::reaches);
+    return (isStep() || kind == Kind::mask || kind == Kind::difference) && inherit(later, own).has(Fate::kept);
   }
 
 private:
@@ -172,6 +180,7 @@ private:
       return make(Fate::kept);
     case Kind::mangled:
       return make(surely);
+    case Kind::untagged:
     case Kind::imported:
     case Kind::defined:
       break;
