@@ -133,8 +133,8 @@ private:
   std::size_t claimedAtLastEnd_ = 0, claimedAtBegin_ = 0, claimedAtLastPause_ = 0;
   Duration protectingTime_{}; // Since the last plan.
   Duration processTimeAtFull_{};
-  Address stackPointer_ = 0;  // Of the leader, on its own stack.
-  Address stackTop_ = 0;      // Of the stack that it moves to.
+  Address stackPointer_ = 0; // Of the leader, on its own stack.
+  Address stackTop_ = 0;     // Of the stack that it moves to.
   std::uint64_t maskBeforeFork_ = 0;
   bool isEpochPrepared_ = true; // Belongs to whoever tidies, while the team is not idle.
 };

@@ -46,7 +46,9 @@ constexpr Duration markTimeInPause = 900us;
 
 using Seconds = std::chrono::duration<double>;
 
-std::size_t partOf(std::size_t bytes, double part) { return static_cast<std::size_t>(static_cast<double>(bytes) * part); }
+std::size_t partOf(std::size_t bytes, double part) {
+  return static_cast<std::size_t>(static_cast<double>(bytes) * part);
+}
 
 double mallocShare(const Measurements& last) {
   const auto claimed = static_cast<double>(last.allocatedBytes + last.unusedBytes + 1);

@@ -93,9 +93,8 @@ void Marker::rescanMarked(BlockIndex head, platform::LabelledCells cells, Range 
     const Scan scan = block.scan;
     const Bits words = block.pointerWords;
     if (scan == Scan::words && !block.hasFreed) {
-      forEachFetched(marked, fetch, [&] [[gnu::always_inline]] (Address cell) {
-        gatherer.add(Task(cell, words, Scan::words));
-      });
+      forEachFetched(marked, fetch,
+                     [&] [[gnu::always_inline]] (Address cell) { gatherer.add(Task(cell, words, Scan::words)); });
       return;
     }
     forEachFetched(marked, fetch, [&] [[gnu::always_inline]] (Address begin) {

@@ -31,9 +31,9 @@ struct WideVectors {
       return positions;
     }();
     const __m512i positions = _mm512_maskz_compress_epi8(bits, _mm512_loadu_si512(counting.data()));
-    _mm_storeu_si128(reinterpret_cast<__m128i_u*>(out),
-                     _mm_add_epi16(_mm_cvtepu8_epi16(_mm512_castsi512_si128(positions)),
-                                   _mm_set1_epi16(static_cast<short>(first))));
+    _mm_storeu_si128(
+        reinterpret_cast<__m128i_u*>(out),
+        _mm_add_epi16(_mm_cvtepu8_epi16(_mm512_castsi512_si128(positions)), _mm_set1_epi16(static_cast<short>(first))));
     return out + count;
   }
 
