@@ -30,7 +30,8 @@ constexpr std::size_t goalsBetweenFulls = 10;
 // After a peak, the goal falls by one byte for this many allocated.
 constexpr std::size_t allocatedPerByteOfDecay = 10;
 
-// Spare memory goes back to the system over this much CPU time, or a heap that swings would fault it in at each swing.
+// The last of the spare memory goes back to the system over this much CPU time, or a heap that swings up and down would
+// fault it in at each swing.
 constexpr Duration releaseTime = 2s;
 
 // The headroom shrinks to no less than this part, for malloc's blocks or for a program that allocates slowly.
@@ -182,8 +183,9 @@ void Pacer::updateCosts(const Measurements& last) {
 void Pacer::updateKept(const Measurements& last, std::size_t goal) {
   // What the last round needed, gaps and all, would only be faulted in again.
   const std::size_t needed = std::max(last.peakBytes, last.liveBytes + last.allocatedBytes);
+  const std::size_t wanted = std::max(goal, std::min(2 * goal, needed)) + goal / 8 + leastBudget;
   const std::size_t lingering = partOf(keptBytes_, std::max(0.0, 1 - Seconds(last.sinceLastFull) / releaseTime));
-  keptBytes_ = std::max(lingering, std::max(goal, std::min(2 * goal, needed)) + goal / 8 + leastBudget);
+  keptBytes_ = std::clamp(lingering, wanted, 2 * wanted);
 }
 
 Plan Pacer::update(const Measurements& last, const Settings& settings) {

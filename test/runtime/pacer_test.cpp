@@ -148,7 +148,7 @@ TEST(Pacer, KeepsTheMemoryThatAFragmentedHeapHasJustNeeded) {
   EXPECT_LT(keptAfter(10 * gib), 400 * mib);
 }
 
-TEST(Pacer, SpareMemoryOutlastsAShortDipButNotALongOne) {
+TEST(Pacer, SpareMemoryOutlastsADipUnlessItIsLongOrDeep) {
   Pacer pacer;
   const auto keptAfter = [&](std::size_t liveBytes, Duration elapsed) {
     return pacer
@@ -156,8 +156,10 @@ TEST(Pacer, SpareMemoryOutlastsAShortDipButNotALongOne) {
         .keptBytes;
   };
   const std::size_t atPeak = keptAfter(100 * mib, 10ms);
-  EXPECT_GT(keptAfter(mib, 10ms), atPeak / 100 * 99);
-  EXPECT_LT(keptAfter(mib, 5s), atPeak / 10);
+  EXPECT_GT(keptAfter(60 * mib, 10ms), atPeak / 100 * 99);
+  EXPECT_LT(keptAfter(60 * mib, 5s), atPeak / 3 * 2);
+  keptAfter(100 * mib, 10ms);
+  EXPECT_LT(keptAfter(mib, 10ms), atPeak / 5);
 }
 
 TEST(Pacer, TheGoalFallsAfterAPeakEvenIfNothingSurvives) {
