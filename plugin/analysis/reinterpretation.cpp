@@ -34,10 +34,10 @@ void Reinterpretation::visitHalves(const FieldDecl& member, Place word) {
   }
 }
 
-// A word or a pointer whose parts can be written may have its tag cleared that way.
-void Reinterpretation::visitPatching(Place word) {
-  graph_.addUntagging(word);
-  if (word == Places::patchedPointers()) graph_.addFact(Kind::overlaid, word);
+// What can be written in parts may have its tag cleared that way. A pointer has no place, so one stands for them all.
+void Reinterpretation::patchPointer() {
+  graph_.addUntagging(Places::patchedPointers());
+  graph_.addFact(Kind::overlaid, Places::patchedPointers());
 }
 
 void Reinterpretation::visitPatchingMember(const FieldDecl& member) {
@@ -45,9 +45,8 @@ void Reinterpretation::visitPatchingMember(const FieldDecl& member) {
   if (type->isIncompleteType() || context_.getTypeSize(type) < 64 || narrowPartsOf(type, {}).empty()) return;
   for (const FieldDecl* other : member.getParent()->fields()) {
     if (other == &member) continue;
-    for (const Place number : numbersIn(*other)) visitPatching(number);
-    if (places_.holdsPointers(other->getType()) && !places_.holdsPointers(type))
-      visitPatching(Places::patchedPointers());
+    for (const Place number : numbersIn(*other)) graph_.addUntagging(number);
+    if (places_.holdsPointers(other->getType()) && !places_.holdsPointers(type)) patchPointer();
   }
 }
 
@@ -146,8 +145,8 @@ void Reinterpretation::visitPointerCast(QualType pointee, const Expr* pointer) {
 void Reinterpretation::visitRetypedObject(QualType actual, QualType seenAs, const Expr* object) {
   const bool isBytes = seenAs->isVoidType() || isByte(seenAs);
   if (!seenAs.isConstQualified() && (isBytes || !narrowPartsOf(seenAs, places_.elements(seenAs)).empty())) {
-    if (isObjectPointer(actual) && (object || !seenAs->isVoidType())) visitPatching(Places::patchedPointers());
-    if (isWideNumber(context_, actual) && object) visitPatching(values_.placeOf(object));
+    if (isObjectPointer(actual) && (object || !seenAs->isVoidType())) patchPointer();
+    if (isWideNumber(context_, actual) && object) graph_.addUntagging(values_.placeOf(object));
   }
   if (object && isWideNumber(context_, actual)) {
     if (isBytes) graph_.add(Kind::copy, Places::bytes(), values_.placeOf(object));

@@ -26,7 +26,7 @@ private:
   void visitPointerCast(clang::QualType pointee, const clang::Expr* pointer);
   void visitUnionMember(const clang::MemberExpr& member);
   void visitHalves(const clang::FieldDecl& member, Place word);
-  void visitPatching(Place word);
+  void patchPointer();
   void visitPatchingMember(const clang::FieldDecl& member);
   llvm::SmallVector<Place> numbersIn(const clang::FieldDecl& member);
   void visitRetypedObject(clang::QualType actual, clang::QualType seenAs, const clang::Expr* object);

@@ -55,9 +55,8 @@ public:
   // Given the space, it leaves out the words that only point there by chance.
   explicit Sieve(Range heap, const Space* space = nullptr) : bytes_(heap), space_(space) {}
 
-  // Each megabyte of compressed or encrypted data has a word that points, but for its tag, into any 200 MB. Buffers of
-  // it would keep each other for good. Where the program removes no tags, such a word keeps only a cell that it points
-  // near the start of, which makes them too rare for that up to some 50 GB.
+  // Each megabyte of compressed or encrypted data has a word that points, but for its tag, into any 200 MB, so buffers
+  // of it would keep each other for good. Those that point near the start of a cell are too rare for that.
   static bool isChance(const Space& space, Address word);
 
   // Where an address has its top byte again two bytes lower, pointers to 64 KB of objects, read two bytes off, look
