@@ -52,4 +52,29 @@ void Reinterpretation::visitSplitting(const Stmt& statement) {
   }
 }
 
+// What can be written in parts may have its tag cleared that way. A pointer has no place, so one stands for them all.
+void Reinterpretation::patchPointer() {
+  graph_.addUntagging(Places::patchedPointers());
+  graph_.addFact(Kind::overlaid, Places::patchedPointers());
+}
+
+void Reinterpretation::visitPatchingMember(const FieldDecl& member) {
+  const QualType type = member.getType();
+  if (type->isIncompleteType() || context_.getTypeSize(type) < 64 || narrowPartsOf(type, {}).empty()) return;
+  for (const FieldDecl* other : member.getParent()->fields()) {
+    if (other == &member) continue;
+    for (const Place number : numbersIn(*other)) graph_.addUntagging(number);
+    if (places_.holdsPointers(other->getType()) && !places_.holdsPointers(type)) patchPointer();
+  }
+}
+
+// Whole arrays go through void* all the time, to be copied or freed.
+void Reinterpretation::visitPatchingCast(QualType actual, QualType seenAs, const Expr* object) {
+  const bool isInParts =
+      seenAs->isVoidType() ? object != nullptr : !narrowPartsOf(seenAs, places_.elements(seenAs)).empty();
+  if (!isInParts || seenAs.isConstQualified()) return;
+  if (isObjectPointer(actual)) patchPointer();
+  if (isWideNumber(context_, actual)) graph_.addUntagging(object ? values_.placeOf(object) : places_.elements(actual));
+}
+
 } // namespace gleaner::analysis

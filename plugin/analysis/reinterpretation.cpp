@@ -34,22 +34,6 @@ void Reinterpretation::visitHalves(const FieldDecl& member, Place word) {
   }
 }
 
-// What can be written in parts may have its tag cleared that way. A pointer has no place, so one stands for them all.
-void Reinterpretation::patchPointer() {
-  graph_.addUntagging(Places::patchedPointers());
-  graph_.addFact(Kind::overlaid, Places::patchedPointers());
-}
-
-void Reinterpretation::visitPatchingMember(const FieldDecl& member) {
-  const QualType type = member.getType();
-  if (type->isIncompleteType() || context_.getTypeSize(type) < 64 || narrowPartsOf(type, {}).empty()) return;
-  for (const FieldDecl* other : member.getParent()->fields()) {
-    if (other == &member) continue;
-    for (const Place number : numbersIn(*other)) graph_.addUntagging(number);
-    if (places_.holdsPointers(other->getType()) && !places_.holdsPointers(type)) patchPointer();
-  }
-}
-
 SmallVector<Place> Reinterpretation::numbersIn(const FieldDecl& member) {
   return isWideNumber(context_, member.getType()) ? SmallVector<Place>{places_.of(member)}
                                                   : places_.wideNumbersIn(member.getType());
@@ -143,11 +127,8 @@ void Reinterpretation::visitPointerCast(QualType pointee, const Expr* pointer) {
 
 // Code that cannot be followed may now copy bytes or numbers into a pointer, or out of a number.
 void Reinterpretation::visitRetypedObject(QualType actual, QualType seenAs, const Expr* object) {
+  visitPatchingCast(actual, seenAs, object);
   const bool isBytes = seenAs->isVoidType() || isByte(seenAs);
-  if (!seenAs.isConstQualified() && (isBytes || !narrowPartsOf(seenAs, places_.elements(seenAs)).empty())) {
-    if (isObjectPointer(actual) && (object || !seenAs->isVoidType())) patchPointer();
-    if (isWideNumber(context_, actual) && object) graph_.addUntagging(values_.placeOf(object));
-  }
   if (object && isWideNumber(context_, actual)) {
     if (isBytes) graph_.add(Kind::copy, Places::bytes(), values_.placeOf(object));
     for (const Place part : narrowPartsOf(seenAs, places_.elements(seenAs)))

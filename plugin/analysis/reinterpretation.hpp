@@ -26,8 +26,6 @@ private:
   void visitPointerCast(clang::QualType pointee, const clang::Expr* pointer);
   void visitUnionMember(const clang::MemberExpr& member);
   void visitHalves(const clang::FieldDecl& member, Place word);
-  void patchPointer();
-  void visitPatchingMember(const clang::FieldDecl& member);
   llvm::SmallVector<Place> numbersIn(const clang::FieldDecl& member);
   void visitRetypedObject(clang::QualType actual, clang::QualType seenAs, const clang::Expr* object);
   void visitSum(const clang::Expr* expression, bool isRetyped);
@@ -37,6 +35,9 @@ private:
   void visitSplittingCast(const clang::CastExpr& conversion);
   void visitSplittingCopy(const clang::Expr* destination, const clang::Expr* source);
   void joinHalves(Place halves);
+  void visitPatchingMember(const clang::FieldDecl& member);
+  void visitPatchingCast(clang::QualType actual, clang::QualType seenAs, const clang::Expr* object);
+  void patchPointer();
 
   // The rest is in memory_views.cpp.
   void visitCopy(const clang::Expr* destination, const clang::Expr* source);
