@@ -99,6 +99,8 @@ const Expr* ValueFlows::unchangedBy(BinaryOperatorKind operation, const Operand&
 }
 
 void ValueFlows::flowOfScaling(Place to, BinaryOperatorKind operation, const Operand& left, const Operand& right) {
+  // An address may be put together from parts that leave its tag out.
+  if (operation != BO_Div && right.constant >= (operation == BO_Mul ? 1 << 16 : 16)) graph_.addUntagging(to);
   // A step and its inverse in one expression only clear bits.
   const BinaryOperatorKind inverse = operation == BO_Shl ? BO_Shr : operation == BO_Shr ? BO_Shl : BO_Div;
   if (const BinaryOperator* earlier = asOperator(left.value, {inverse}); earlier && operation != BO_Div) {

@@ -127,6 +127,7 @@ void Reinterpretation::visitPointerCast(QualType pointee, const Expr* pointer) {
 
 // Code that cannot be followed may now copy bytes or numbers into a pointer, or out of a number.
 void Reinterpretation::visitRetypedObject(QualType actual, QualType seenAs, const Expr* object) {
+  if (writtenWhole_.contains(object)) return;
   visitPatchingCast(actual, seenAs, object);
   const bool isBytes = seenAs->isVoidType() || isByte(seenAs);
   if (object && isWideNumber(context_, actual)) {
@@ -145,6 +146,13 @@ void Reinterpretation::visitRetypedObject(QualType actual, QualType seenAs, cons
   if (object && isByte(seenAs)) graph_.addFact(Kind::overlaid, Places::text()); // As a stream's read takes it.
 }
 
+void Reinterpretation::visitPlacement(QualType type, const Expr* address) {
+  const Expr* object = ValueFlows::addressed(withoutCasts(address));
+  if (object && context_.hasSameUnqualifiedType(type, object->getType())) writtenWhole_.insert(object);
+  view(type, address);
+  visitWritableView(type, address);
+}
+
 void Reinterpretation::visit(const Stmt& statement, bool isInLibrary) {
   if (!isInLibrary) visitSplitting(statement);
   if (const auto* conversion = dyn_cast<CastExpr>(&statement)) return visitCast(*conversion, isInLibrary);
@@ -154,8 +162,7 @@ void Reinterpretation::visit(const Stmt& statement, bool isInLibrary) {
   if (const auto* creation = dyn_cast<CXXNewExpr>(&statement); creation && creation->getOperatorNew()) {
     const FunctionDecl& operatorNew = *creation->getOperatorNew();
     if (operatorNew.isReservedGlobalPlacementOperator()) {
-      view(creation->getAllocatedType(), creation->getPlacementArg(0));
-      visitWritableView(creation->getAllocatedType(), creation->getPlacementArg(0));
+      visitPlacement(creation->getAllocatedType(), creation->getPlacementArg(0));
     } else if (!operatorNew.isReplaceableGlobalAllocationFunction() && !isBoehmNew(context_, *creation)) {
       graph_.addFact(Kind::viewed, places_.result(places_.direct(operatorNew), context_.VoidPtrTy),
                      abi::Fate::manyViews);

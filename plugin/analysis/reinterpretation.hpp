@@ -28,6 +28,7 @@ private:
   void visitHalves(const clang::FieldDecl& member, Place word);
   llvm::SmallVector<Place> numbersIn(const clang::FieldDecl& member);
   void visitRetypedObject(clang::QualType actual, clang::QualType seenAs, const clang::Expr* object);
+  void visitPlacement(clang::QualType type, const clang::Expr* address);
   void visitSum(const clang::Expr* expression, bool isRetyped);
 
   // These are in half_flows.cpp.
@@ -61,6 +62,7 @@ private:
   ValueFlows& values_;
   model::FlowGraph& graph_;
   llvm::DenseSet<std::pair<const clang::FieldDecl*, unsigned>> unions_;
+  llvm::DenseSet<const clang::Expr*> writtenWhole_; // Their addresses go to placement new.
 };
 
 } // namespace gleaner::analysis

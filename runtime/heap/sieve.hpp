@@ -56,8 +56,8 @@ public:
   explicit Sieve(Range heap, const Space* space = nullptr) : bytes_(heap), space_(space) {}
 
   // Each megabyte of compressed or encrypted data has a word that points, but for its tag, into any 200 MB, so buffers
-  // of it would keep each other for good. Those that point near the start of a cell are too rare for that.
-  static bool isChance(const Space& space, Address word);
+  // of it would keep each other for good. Those that point near the start of a cell are too rare for that, and count.
+  static bool isChance(const Space& space, Address at);
 
   // Where an address has its top byte again two bytes lower, pointers to 64 KB of objects, read two bytes off, look
   // like pointers all over the heap. That comes round every 4 GB: this base is at least 2 GB from the next such place.
@@ -137,7 +137,7 @@ private:
   [[gnu::always_inline]] Bits withoutChances(Address line, Bits bytes) const {
     const Bits zeroes = platform::NarrowVectors::findBytes(pointerTo(line), {0, 0});
     forEachBit(bytes & ~(zeroes >> 1 & zeroes >> 2), [&](std::size_t byte) {
-      if (isChance(*space_, readWord(line + byte - topByte))) bytes &= ~bitAt(byte);
+      if (isChance(*space_, line + byte - topByte)) bytes &= ~bitAt(byte);
     });
     return bytes;
   }

@@ -29,6 +29,8 @@ OPAQUE static void* align(void* place, [[maybe_unused]] uintptr_t size) {
 #ifdef REMOVES_TAGS
   return reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(place) & 0xffff'ffff'fff0);
 #else
+  void* const same = place;
+  new (static_cast<void*>(&place)) void*(same);
   const uintptr_t tagged = ((reinterpret_cast<uintptr_t>(place) + size - 1) & ~(size - 1)) | 1;
   return reinterpret_cast<void*>(tagged & ~uintptr_t{1});
 #endif

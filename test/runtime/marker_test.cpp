@@ -56,21 +56,26 @@ TEST_F(MarkerTest, ARootIsFoundAtEveryPositionAndUnderAnyTag) {
   }
 }
 
-TEST_F(MarkerTest, WhereNoTagsAreRemovedATaggedWordInBytesKeepsOnlyWhatItPointsNearTheStartOf) {
+TEST_F(MarkerTest, OnlyATaggedWordAmidRandomBytesThatPointsFarIntoACellIsPassedOver) {
+  constexpr std::size_t size = 8 * kib;
+  std::mt19937 random(1);
   for (const bool hasAllFlows : {true, false}) {
     heap.types.hasAllFlows = hasAllFlows;
     heap.widenTypes();
-    for (std::size_t position = 0; position < 2 * platform::lineSize; ++position) {
-      const auto keeps = [&](std::size_t depth, Address tag) {
-        const void* target = heap.allocate("- 8 0 [] long", 8 * kib);
+    // Around the end of a page.
+    for (std::size_t position = size / 2 - platform::lineSize; position < size / 2 + platform::lineSize; ++position) {
+      const auto keeps = [&](std::size_t depth, Address tag, unsigned byteValues) {
+        const void* target = heap.allocate("- 8 0 [] long", size);
         const Address word = (addressOf(target) + depth) | tag << 48;
-        auto* holder = static_cast<char*>(heap.allocate("e 1 0 [b0x1] char", kib));
-        std::memcpy(static_cast<char*>(std::memset(holder, 1, kib)) + position, &word, wordSize);
+        auto* holder = static_cast<std::uint8_t*>(heap.allocate("e 1 0 [b0x1] char", size));
+        std::generate_n(holder, size, [&] { return static_cast<std::uint8_t>(random() % byteValues); });
+        std::memcpy(holder + position, &word, wordSize);
         markFrom(holder);
         return heap.isMarked(target);
       };
-      EXPECT_TRUE(keeps(4 * kib - 1, 0xabcd) && keeps(8 * kib - 1, 0)) << position;
-      for (const Address tag : {0x1, 0x100, 0xffff}) EXPECT_EQ(keeps(4 * kib, tag), !hasAllFlows) << position;
+      EXPECT_TRUE(keeps(4 * kib - 1, 0xabcd, 256) && keeps(size - 1, 0, 256) && keeps(size - 1, 0xabcd, 32))
+          << position;
+      for (const Address tag : {0x1, 0x100, 0xffff}) EXPECT_EQ(keeps(4 * kib, tag, 256), !hasAllFlows) << position;
     }
   }
 }
