@@ -29,7 +29,7 @@ add_lit_suite(project project O2)
 add_lit_suite(toolchains toolchains O2)
 add_lit_suite(layout layout O2)
 add_lit_suite(install install O2 --filter-out long/)
-add_lit_suite(install-long install/long O2)
+add_lit_suite(install-long install/long O2 --workers 1) # Most build all of Gleaner, on every processor.
 set_tests_properties(programs toolchains install-long conformance-O0 conformance-thinlto PROPERTIES LABELS long)
 
 # A sample of a suite that comes in a binary package. test/suites/run alone runs all.
