@@ -26,6 +26,11 @@ bool isSameValue(const ASTContext& context, const Expr& first, const Expr& secon
 
 bool hasTopBits(std::uint64_t constant) { return constant >> abi::addressBits != 0; }
 
+// An address may be put together from parts that leave its tag out.
+bool movesHalf(BinaryOperatorKind scaling, std::optional<std::int64_t> amount) {
+  return scaling != BO_Div && amount >= (scaling == BO_Mul ? 1 << 16 : 16);
+}
+
 abi::Key checkOf(const Expr* lastOperand, Side side) {
   const CallExpr* note = findNote(lastOperand, Note::operand);
   return note ? keyOfOperand(numberOf(*note), side) : 0;
@@ -99,8 +104,6 @@ const Expr* ValueFlows::unchangedBy(BinaryOperatorKind operation, const Operand&
 }
 
 void ValueFlows::flowOfScaling(Place to, BinaryOperatorKind operation, const Operand& left, const Operand& right) {
-  // An address may be put together from parts that leave its tag out.
-  if (operation != BO_Div && right.constant >= (operation == BO_Mul ? 1 << 16 : 16)) graph_.addUntagging(to);
   // A step and its inverse in one expression only clear bits.
   const BinaryOperatorKind inverse = operation == BO_Shl ? BO_Shr : operation == BO_Shr ? BO_Shl : BO_Div;
   if (const BinaryOperator* earlier = asOperator(left.value, {inverse}); earlier && operation != BO_Div) {
@@ -193,6 +196,7 @@ void ValueFlows::flowOfIntegers(Place to, BinaryOperatorKind kind, const Operand
   case BO_Shr:
   case BO_Mul:
   case BO_Div:
+    if (movesHalf(kind, right.constant)) graph_.addUntagging(to);
     return flowOfScaling(to, kind, left, right);
   default:
     return;
