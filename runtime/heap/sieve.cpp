@@ -6,7 +6,7 @@ namespace gleaner::heap {
 namespace {
 
 // Counts the pairs of equal bytes around an address, within its page. Ciphertext has about 500, and compressed data
-// seldom more than the limit. Text and structures have several times as many.
+// seldom more than the limit. Base64 has about as many as that, and prose or structures with zeroes far more.
 bool isAmidNoise(Address at) {
   constexpr std::size_t window = 512, mostPairs = 2000;
   const Address page = roundDown(at, platform::pageSize);
