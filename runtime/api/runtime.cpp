@@ -28,7 +28,7 @@ std::size_t defaultHeapLimit() { return platform::cgroupMemoryLimit().value_or(0
 // The first allocation comes from the loader or a constructor, before there is a second thread.
 void setUpHeap() {
   if (runtime.heap.space.size() != 0) return;
-  platform::usesWideVectors = platform::hasWideVectors();
+  platform::vectorsInUse = platform::widestVectors();
   platform::keepSpareZeroes();
   if (!runtime.heap.initialise(reservationSize()))
     fatal("cannot reserve addresses for the heap: is ulimit -v too low?");

@@ -48,17 +48,16 @@ public:
 
     [[gnu::always_inline]] Gatherer(EdgeMarker& owner, Vectors)
         : owner_(owner), heap_(owner.heap_.space.range()), marks_(&owner.heap_.space.markOf(heap_.begin)),
-          end_(owner.offsets_.data() + owner.count_) {}
+          epoch_(owner.heap_.space.markingEpoch().value), end_(owner.offsets_.data() + owner.count_) {}
     Gatherer(const Gatherer&) = delete;
     Gatherer& operator=(const Gatherer&) = delete;
     [[gnu::always_inline]] ~Gatherer() { owner_.count_ = end_ - owner_.offsets_.data(); }
 
     [[gnu::always_inline]] void add(Address word) {
       const std::size_t offset = withoutTag(word) - heap_.begin;
-      const bool isInHeap = __builtin_unpredictable(offset < heap_.size());
-      __builtin_prefetch(marks_ + (isInHeap ? offset : 0) / heap::granule);
+      __builtin_prefetch(markFor(offset));
       *end_ = offset;
-      end_ += isInHeap ? 1 : 0;
+      end_ += __builtin_unpredictable(offset < heap_.size()) ? 1 : 0;
       flushIfFull();
     }
     [[gnu::always_inline]] void operator()(Address at) { add(readWord(at)); }
@@ -77,6 +76,15 @@ public:
           [&] [[gnu::always_inline]] (Address first, Bits words) { addWords(first, words); });
     }
 
+    // Nearly all of an old cell's words point to marked ones, so it is quicker to test them first.
+    [[gnu::always_inline]] void addOld(Address cell, Bits words) {
+      forEachBit(words, [&] [[gnu::always_inline]] (std::size_t index) {
+        const Address word = readWord(cell + index * wordSize);
+        if (*markFor(withoutTag(word) - heap_.begin) != epoch_) [[unlikely]]
+          add(word);
+      });
+    }
+
     // Runs code that may use a Gatherer of its own.
     template <class Body> [[gnu::always_inline]] void aside(Body body) {
       owner_.count_ = end_ - owner_.offsets_.data();
@@ -85,6 +93,11 @@ public:
     }
 
   private:
+    // Outside the heap it is that of the base, which counts as marked.
+    [[gnu::always_inline]] const Relaxed<std::uint8_t>* markFor(std::size_t offset) const {
+      return marks_ + (__builtin_unpredictable(offset < heap_.size()) ? offset : 0) / heap::granule;
+    }
+
     [[gnu::always_inline]] void flushIfFull() {
       if (end_ >= &owner_.offsets_[batchSize]) [[unlikely]]
         aside([&owner = owner_] { owner.flush(); });
@@ -93,6 +106,7 @@ public:
     EdgeMarker& owner_;
     const Range heap_;
     const Relaxed<std::uint8_t>* const marks_;
+    const std::uint8_t epoch_;
     std::size_t* end_;
   };
 

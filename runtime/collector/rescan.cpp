@@ -92,11 +92,8 @@ void Marker::rescanMarked(BlockIndex head, platform::LabelledCells cells, Range 
 
     const Scan scan = block.scan;
     const Bits words = block.pointerWords;
-    if (scan == Scan::words && !block.hasFreed) {
-      forEachFetched(marked, fetch,
-                     [&] [[gnu::always_inline]] (Address cell) { gatherer.add(Task(cell, words, Scan::words)); });
-      return;
-    }
+    if (scan == Scan::words && !block.hasFreed)
+      return forEachFetched(marked, fetch, [&] [[gnu::always_inline]] (Address cell) { gatherer.addOld(cell, words); });
     forEachFetched(marked, fetch, [&] [[gnu::always_inline]] (Address begin) {
       const Cell cell{begin, cells.size, head};
       const bool isPlain = scan != Scan::lookup && !isFreed(space, block, begin, cells.size);

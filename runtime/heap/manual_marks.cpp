@@ -64,6 +64,7 @@ std::size_t Space::markManual(BlockIndex head) {
 
 void Space::beginNextEpoch() {
   marking_ = settled_.next();
+  markOf(base_) = marking_.value;
   for (Chunk& chunk : chunks())
     if (std::exchange(chunk.hasCover, false))
       std::memset(covered_ + indexOf(chunk) * chunkSize / coverStride, 0, chunkSize / coverStride * sizeof(Bits));

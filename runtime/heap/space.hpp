@@ -90,6 +90,7 @@ public:
   Epoch settledEpoch() const { return settled_; }
   Epoch markingEpoch() const { return marking_; }
 
+  // The base of the space is in no cell, and counts as marked from the first collection on.
   Relaxed<std::uint8_t>& markOf(Address cell) const { return marks_[(cell - base_) / granule]; }
   platform::LabelledCells marksOf(Address first, std::size_t cellSize, std::size_t count) const {
     return {first, cellSize, count, &markOf(first), cellSize / granule};

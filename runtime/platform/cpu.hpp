@@ -12,9 +12,10 @@
 
 namespace gleaner::platform {
 
-// Whether WideVectors can run here, and whether they are in use. That is settled before the heap is set up.
-bool hasWideVectors();
-[[gnu::visibility("hidden")]] extern constinit bool usesWideVectors;
+// The widest that can run here, and those in use. That is settled before the heap is set up.
+enum class VectorKind : std::uint8_t { narrow, medium, wide };
+VectorKind widestVectors();
+[[gnu::visibility("hidden")]] extern constinit VectorKind vectorsInUse;
 
 // Runs `body` with every register that a caller may rely on stored at or above `stackPointer`.
 void withRegistersOnStack(FunctionRef<void(Address stackPointer)> body);

@@ -102,7 +102,9 @@ TEST_F(HeapTest, AThreadThatIsStoppedWhileItTakesACellGetsNoOtherFromThatLane) {
 }
 
 TEST_F(HeapTest, ALaneStaysEmptyWhenTheRestOfItsSpanIsFull) {
-  for (const bool isWide : {false, platform::hasWideVectors()}) {
+  using platform::VectorKind;
+  for (const VectorKind kind : {VectorKind::narrow, VectorKind::medium, VectorKind::wide}) {
+    if (kind > platform::widestVectors()) break;
     TestHeap own;
     own.manualPair();
     const Address first = own.space.addressOfBlock(own.cellOf(own.manualPair()).head);
@@ -114,14 +116,14 @@ TEST_F(HeapTest, ALaneStaysEmptyWhenTheRestOfItsSpanIsFull) {
     own.space.extra(pool.first = pool.last = own.space.blockAt(first)).next = 0;
     ASSERT_TRUE(cache->claimSpans(own, manualPool(0)));
 
-    platform::usesWideVectors = isWide;
+    platform::vectorsInUse = kind;
     abi::Lane& lane = lanes[manualPool(0)];
     EXPECT_EQ(cache->refill(own.space, manualPool(0)), first);
     EXPECT_EQ(takeListed(lane), first + granule);
     EXPECT_EQ(takeListed(lane), first + 2 * granule);
     EXPECT_EQ(cache->refill(own.space, manualPool(0)), 0);
     EXPECT_TRUE(isEndOfList(static_cast<const Address*>(lane.next)));
-    platform::usesWideVectors = false;
+    platform::vectorsInUse = VectorKind::narrow;
   }
 }
 

@@ -15,7 +15,8 @@ namespace {
 template <class Vectors> class VectorsTest : public testing::Test {
 protected:
   void SetUp() override {
-    if (std::is_same_v<Vectors, WideVectors> && !hasWideVectors()) GTEST_SKIP() << "no AVX-512";
+    if (std::is_same_v<Vectors, MediumVectors> && widestVectors() < VectorKind::medium) GTEST_SKIP() << "no AVX2";
+    if (std::is_same_v<Vectors, WideVectors> && widestVectors() < VectorKind::wide) GTEST_SKIP() << "no AVX-512";
   }
 
   Address memory() const { return addressOf(bytes.data()); }
@@ -26,7 +27,7 @@ protected:
   std::mt19937_64 random{1};
   alignas(lineSize) std::array<std::uint8_t, 1024> bytes{};
 };
-using Kinds = testing::Types<NarrowVectors, WideVectors>;
+using Kinds = testing::Types<NarrowVectors, MediumVectors, WideVectors>;
 TYPED_TEST_SUITE(VectorsTest, Kinds);
 
 template <class Kind> struct Collecting {

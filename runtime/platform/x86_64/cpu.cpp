@@ -15,14 +15,17 @@ using _Bool = bool; // NOLINT(bugprone-reserved-identifier): the next header is 
 
 namespace gleaner::platform {
 
-// That leaves out the first processors with AVX-512, which slow down for a while after using it.
-bool hasWideVectors() {
-  return CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ) &&
-         CPU_FEATURE_ACTIVE(AVX512VL) && CPU_FEATURE_ACTIVE(AVX512CD) && CPU_FEATURE_ACTIVE(AVX512_VBMI2) &&
-         CPU_FEATURE_ACTIVE(BMI2);
+VectorKind widestVectors() {
+  const bool hasMedium = CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI1) && CPU_FEATURE_ACTIVE(BMI2) &&
+                         CPU_FEATURE_ACTIVE(LZCNT) && CPU_FEATURE_ACTIVE(MOVBE);
+  if (!hasMedium) return VectorKind::narrow;
+  // That leaves out the first processors with AVX-512, which slow down for a while after using it.
+  const bool hasWide = CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ) &&
+                       CPU_FEATURE_ACTIVE(AVX512VL) && CPU_FEATURE_ACTIVE(AVX512CD) && CPU_FEATURE_ACTIVE(AVX512_VBMI2);
+  return hasWide ? VectorKind::wide : VectorKind::medium;
 }
 
-constinit bool usesWideVectors = false;
+constinit VectorKind vectorsInUse = VectorKind::narrow;
 
 // setjmp would not do: glibc scrambles rbp. A register that this function changes first is saved by its prologue,
 // which is higher on the stack.
@@ -74,7 +77,7 @@ void runOnStack(Address top, FunctionRef<void()> body) {
 }
 
 [[gnu::noinline]] void wipeScratchRegisters() {
-  if (usesWideVectors || CPU_FEATURE_ACTIVE(AVX512VL)) wipeUpperVectorRegisters();
+  if (vectorsInUse == VectorKind::wide || CPU_FEATURE_ACTIVE(AVX512VL)) wipeUpperVectorRegisters();
   asm volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n\t"
                "xorps %xmm\\n, %xmm\\n\n\t"
                ".endr\n\t"

@@ -35,7 +35,7 @@ struct AddressBytes {
   std::uint8_t leastBelow, spreadBelow;
 };
 
-// Evenly spaced cells, and a byte for each that is `stride` from the next one's.
+// Evenly spaced cells, and a byte for each that is `stride` from the next one's. A line past the last must be readable.
 struct LabelledCells {
   Address first;
   std::size_t size, count;
