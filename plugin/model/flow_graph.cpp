@@ -6,6 +6,8 @@
 #include <set>
 #include <unordered_set>
 
+#include "gleaner/abi/flow_solver.hpp"
+
 namespace gleaner::model {
 namespace {
 
@@ -187,6 +189,15 @@ void tidy(Edges& edges) {
   edges.erase(std::ranges::unique(edges, {}, &Edge::identity).begin(), edges.end());
 }
 
+template <class Item> struct Stack : std::vector<Item> {
+  void push(Item item) { this->push_back(item); }
+  Item pop() {
+    const Item item = this->back();
+    this->pop_back();
+    return item;
+  }
+};
+
 } // namespace
 
 std::vector<abi::Flow> FlowGraph::summarise(std::vector<Origin>& origins) const {
@@ -220,17 +231,10 @@ std::vector<abi::Flow> FlowGraph::summarise(std::vector<Origin>& origins) const 
 }
 
 FlowGraph::Fates FlowGraph::solve(std::vector<abi::Flow> flows) {
-  struct Stack : std::vector<abi::Key> {
-    void push(abi::Key key) { push_back(key); }
-    abi::Key pop() {
-      const abi::Key key = back();
-      pop_back();
-      return key;
-    }
-  } pending;
-  Fates fates;
-  abi::solveFlows(flows, fates, pending);
-  return fates;
+  abi::FlowSolver<Stack, Fates> solver;
+  solver.flows.swap(flows);
+  solver.solve([](const abi::Flow&, abi::Fate, abi::Fate) {});
+  return std::move(solver.fates);
 }
 
 } // namespace gleaner::model

@@ -14,11 +14,20 @@ bool mayTakeLock() {
   return !roots::thisThread.isBusy && !roots::thisThread.isCollecting && !platform::Mutex::holdsAll;
 }
 
+// Unless `other` points into it too.
+[[gnu::always_inline]] inline void makeCellManual(Address address, Address other = 0) {
+  const heap::Space& space = runtime.heap.space;
+  if (const auto cell = space.cellAt(address);
+      cell && space.stateOf(*cell) == heap::CellState::collected && !cell->range().contains(other)) {
+    const SavedErrno saved;
+    api::withHeap([&](heap::Heap& heap) { heap.makeManual(*cell); });
+  }
+  platform::keepVisible(address);
+}
+
 // Any conversion may come here once.
 [[gnu::noinline, clang::preserve_most]] void exposeSlowly(abi::Exposure* exposure, const void* object,
                                                           const void* other) {
-  const heap::Space& space = runtime.heap.space;
-  const auto cell = space.cellAt(heap::withoutTag(addressOf(object)));
   if (!mayTakeLock()) return;
   if (exposure->hidingIn.load(std::memory_order_relaxed) == 0) {
     const SavedErrno saved;
@@ -27,8 +36,7 @@ bool mayTakeLock() {
       (heap.types.flows.isHidden(exposure->key) ? exposure->hidingIn : exposure->quietIn) = abi::flowVersion.load();
     });
   }
-  if (cell && exposure->hidingIn != 0 && !cell->range().contains(heap::withoutTag(addressOf(other))))
-    abi::makeManual(object);
+  if (exposure->hidingIn != 0) makeCellManual(heap::withoutTag(addressOf(object)), heap::withoutTag(addressOf(other)));
 }
 
 } // namespace
@@ -46,15 +54,7 @@ void abi::addFlows(const Flow* flows, std::size_t count) {
   });
 }
 
-void abi::makeManual(const void* object) {
-  const heap::Space& space = runtime.heap.space;
-  Address address = heap::withoutTag(addressOf(object));
-  if (const auto cell = space.cellAt(address); cell && space.stateOf(*cell) == heap::CellState::collected) {
-    const SavedErrno saved;
-    api::withHeap([&](heap::Heap& heap) { heap.makeManual(*cell); });
-  }
-  platform::keepVisible(address);
-}
+void abi::makeManual(const void* object) { makeCellManual(heap::withoutTag(addressOf(object))); }
 
 void abi::resumeCopy(const void* source, std::size_t size) {
   const Address cut = addressOf(source);

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "gleaner/abi/flows.hpp"
+#include "gleaner/abi/flow_solver.hpp"
 #include "platform/address_map.hpp"
 
 namespace gleaner::heap {
@@ -13,10 +13,11 @@ public:
   // A library that is loaded again and again brings the same flows each time.
   void add(std::span<const abi::Flow> flows) {
     const std::string_view unit(reinterpret_cast<const char*>(flows.data()), flows.size_bytes());
+    platform::PageVector<abi::Flow>& all = solver_.flows;
     Range& known = units_[std::hash<std::string_view>()(unit) | 1];
-    if (unit == std::string_view(reinterpret_cast<const char*>(flows_.begin()) + known.begin, known.size())) return;
-    known = {flows_.bytes().size(), flows_.bytes().size() + unit.size()};
-    flows_.append(flows);
+    if (unit == std::string_view(reinterpret_cast<const char*>(all.begin()) + known.begin, known.size())) return;
+    known = {all.bytes().size(), all.bytes().size() + unit.size()};
+    all.append(flows);
     isSolved_ = false;
   }
 
@@ -24,15 +25,14 @@ public:
   void solve();
 
   // As of the last solution.
-  bool isWidened(abi::Key place) const { return widensAll_ || fates_.get(place).has(abi::Fate::kept); }
-  bool isHidden(abi::Key exposure) const { return fates_.get(exposure).isHidden(); }
+  bool isWidened(abi::Key place) const { return widensAll_ || solver_.fates.get(place).has(abi::Fate::kept); }
+  bool isHidden(abi::Key exposure) const { return solver_.fates.get(exposure).isHidden(); }
   bool mayRemoveTags() const { return widensAll_ || removesTags_; }
   std::size_t solutionCount() const { return solutionCount_; }
 
 private:
-  platform::PageVector<abi::Flow> flows_;
-  platform::AddressMap<Range> units_; // By hash: the bytes of `flows_` that came from each.
-  platform::AddressMap<abi::Fate> fates_;
+  abi::FlowSolver<platform::PageVector, platform::AddressMap<abi::Fate>> solver_;
+  platform::AddressMap<Range> units_; // By hash: the bytes of the flows that came from each.
   std::size_t solutionCount_ = 0;
   bool isSolved_ = true, widensAll_ = false, removesTags_ = false;
 };

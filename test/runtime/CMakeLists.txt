@@ -3,6 +3,7 @@ find_package(GTest CONFIG REQUIRED)
 add_executable(runtime_tests
   collector_test.cpp
   descriptor_test.cpp
+  flows_test.cpp
   heap_test.cpp
   lifetimes_test.cpp
   marker_test.cpp

@@ -242,16 +242,5 @@ TEST_F(HeapTest, TheLimitRefusesNewSpansButNotVacantCells) {
   EXPECT_EQ(heap.allocate(numbers, mib), nullptr);
 }
 
-TEST(ProgramFlows, ALibraryThatIsLoadedAgainAddsNothing) {
-  ProgramFlows flows;
-  abi::Flow unit{};
-  for (const abi::Key producer : {1, 2, 1, 2, 3, 1}) {
-    unit.producer = producer;
-    flows.add({&unit, 1});
-    flows.solve();
-  }
-  EXPECT_EQ(flows.solutionCount(), 3U);
-}
-
 } // namespace
 } // namespace gleaner::heap

@@ -7,8 +7,6 @@
 // The runtime does that for the whole program, and the plugin does it for one unit, to warn.
 #pragma once
 
-#include <span>
-
 #include "fate.hpp"
 
 namespace gleaner::abi {
@@ -189,36 +187,5 @@ private:
   }
 };
 static_assert(sizeof(Flow) == 9);
-
-// Sorts `flows`, and leaves each place's fate in `fates`, a map. `pending` is an empty stack of keys.
-template <class Map, class Stack> void solveFlows(std::span<Flow> flows, Map& fates, Stack& pending) {
-  const auto known = [&](Key place) { return place ? fates.get(place) : Fate{}; };
-  const auto learn = [&](Key place, Fate news) {
-    if (const Fate old = known(place); (old | news) != old) {
-      fates[place] = old | news;
-      pending.push(place);
-    }
-  };
-  // Follows each flow once, and again whenever there is news of the place at its near end.
-  const auto spread = [&](auto nearEnd, auto follow) {
-    for (const Flow& flow : flows) follow(flow);
-    if (!pending.empty()) std::ranges::sort(flows, {}, nearEnd);
-    while (!pending.empty())
-      for (const Flow& flow : std::ranges::equal_range(flows, pending.pop(), {}, nearEnd)) follow(flow);
-  };
-  const auto producerOf = [](const Flow& flow) -> Key { return flow.producer; };
-  const auto consumerOf = [](const Flow& flow) -> Key { return flow.isFact() ? 0 : flow.consumer; };
-
-  spread(producerOf, [&](const Flow& flow) {
-    if (flow.kind == Flow::Kind::defined) fates[producerOf(flow)].sources |= Fate::compiled;
-    if (!flow.isFact()) learn(flow.consumer, {0, flow.pass(known(flow.producer).sources)});
-  });
-  // What is kept has to be settled before the rest, which it may overrule.
-  for (const unsigned wanted : {unsigned{Fate::kept}, ~0U})
-    spread(consumerOf, [&](const Flow& flow) {
-      const Fate fate = flow.inherit(known(consumerOf(flow)), known(flow.producer));
-      learn(flow.producer, {fate.bits & wanted, 0, fate.view});
-    });
-}
 
 } // namespace gleaner::abi
