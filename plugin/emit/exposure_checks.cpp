@@ -76,21 +76,24 @@ void continueIf(IRBuilder<>& builder, Value* condition) {
 // An interpreter computes with its words all the time, and few of them are addresses.
 Value* mayBeInHeap(IRBuilder<>& builder, Value* word) {
   Module& module = *builder.GetInsertBlock()->getModule();
-  Value* base =
-      builder.CreateLoad(word->getType(), module.getOrInsertGlobal(GLEANER_ABI("heap_base"), word->getType()));
-  return builder.CreateIsNull(builder.CreateAnd(builder.CreateLShr(builder.CreateSub(word, base), abi::heapBits),
-                                                maskTrailingOnes<std::uint64_t>(abi::addressBits - abi::heapBits)));
+  Value* bounds = module.getOrInsertGlobal(GLEANER_ABI("heap_bounds"), ArrayType::get(word->getType(), 2));
+  const auto load = [&](std::size_t offset) {
+    return builder.CreateLoad(word->getType(), builder.CreateInBoundsPtrAdd(bounds, builder.getInt64(offset)));
+  };
+  Value* shifted = builder.CreateShl(builder.CreateSub(word, load(offsetof(abi::HeapBounds, base))), abi::tagBits);
+  return builder.CreateICmpULT(shifted, load(offsetof(abi::HeapBounds, shiftedSize)));
 }
 
-void callUnseen(IRBuilder<>& builder, StringRef symbol, ArrayRef<Value*> arguments) {
+CallInst* callUnseen(IRBuilder<>& builder, StringRef symbol, ArrayRef<Value*> arguments) {
   CallInst* call = callRuntime(builder, symbol, arguments);
   call->addFnAttr(Attribute::WillReturn);
   call->setCallingConv(CallingConv::PreserveMost);
   call->getCalledFunction()->setCallingConv(CallingConv::PreserveMost);
   call->setOnlyAccessesInaccessibleMemory();
+  return call;
 }
 
-void checkExposure(IRBuilder<>& builder, abi::Key key, Value* object, Value* other) {
+CallInst* checkExposure(IRBuilder<>& builder, abi::Key key, Value* object, Value* other) {
   Module& module = *builder.GetInsertBlock()->getModule();
   GlobalVariable* exposure = exposureFor(module, key);
   const auto load = [&](Value* address) {
@@ -106,7 +109,7 @@ void checkExposure(IRBuilder<>& builder, abi::Key key, Value* object, Value* oth
   const std::array<Value*, 3> arguments{exposure, asPointer(object),
                                         other ? asPointer(other) : ConstantPointerNull::get(builder.getPtrTy())};
   // A stale `quietIn` only costs another call.
-  callUnseen(builder, GLEANER_ABI("expose"), arguments);
+  return callUnseen(builder, GLEANER_ABI("expose"), arguments);
 }
 
 bool checkArithmetic(CallInst& note, analysis::Note kind, abi::Key key, const StartUp& startUp) {
@@ -119,7 +122,7 @@ bool checkArithmetic(CallInst& note, analysis::Note kind, abi::Key key, const St
     cast<GetElementPtrInst>(move)->setNoWrapFlags(GEPNoWrapFlags::none());
     IRBuilder<> builder(move->getNextNode());
     builder.SetCurrentDebugLocation(move->getDebugLoc());
-    checkExposure(builder, key, move->getOperand(0), move);
+    checkExposure(builder, key, move->getOperand(0), move)->addFnAttr(Attribute::get(note.getContext(), checksMove));
     return true;
   }
   const auto isWanted = [&](Side side) { return startUp.mentions(analysis::keyOfOperand(key, side)); };

@@ -50,8 +50,8 @@ bool ExposureNotes::isWorthNoting(const Expr& pointer) const {
          (pointer.isGLValue() || !pointer.isEvaluatable(context_));
 }
 
-void ExposureNotes::noteConversion(Stmt*& slot, const Expr& pointer) {
-  if (isWorthNoting(pointer)) notes_.around(slot, Note::exposed, {keys_.of(pointer.getBeginLoc())});
+void ExposureNotes::noteConversion(Stmt*& slot, const Expr& pointer, StringRef text) {
+  if (isWorthNoting(pointer)) notes_.around(slot, Note::exposed, {keys_.of(pointer.getBeginLoc()), text});
 }
 
 // A record of one word may wrap a pointer.
@@ -80,7 +80,9 @@ void ExposureNotes::noteDifference(BinaryOperator& difference) {
   if ((!isSelfRelative && !isRetyped && !isBetweenRecords) || !isWorthNoting(*pointer)) return;
   const abi::Key key = keys_.of(difference.getOperatorLoc());
   notes_.around(object, Note::remember, {key});
-  notes_.around(base, Note::exposed, {key, isSelfRelative ? "" : analysis::quietExposure});
+  // A member of the target's own type may be the first of an array.
+  const bool isLink = isa<CXXThisExpr>(origin) || (isSelfRelative && isRetyped);
+  notes_.around(base, Note::exposed, {key, isLink ? "" : analysis::quietExposure});
 }
 
 void ExposureNotes::noteKeptInField(const Expr* value) {
@@ -112,8 +114,13 @@ void ExposureNotes::noteResumedCopy(CallExpr& call) {
 }
 
 void ExposureNotes::noteCast(Stmt*& slot, CastExpr& conversion) {
-  if (conversion.getCastKind() == CK_PointerToIntegral)
-    noteConversion(operandOf(conversion, 0), *conversion.getSubExpr());
+  if (context_.hasSameUnqualifiedType(conversion.getType(), context_.IntTy))
+    takenAsInt_.insert(conversion.getSubExpr()->IgnoreParens());
+  if (conversion.getCastKind() == CK_PointerToIntegral) {
+    // As the argument of a callback, which carries a number.
+    const bool isNumber = takenAsInt_.contains(&conversion) && conversion.getSubExpr()->getType()->isVoidPointerType();
+    noteConversion(operandOf(conversion, 0), *conversion.getSubExpr(), isNumber ? analysis::quietExposure : "");
+  }
   if (const Expr* pointer = analysis::pointerSplitBy(context_, conversion); pointer && isWorthNoting(*pointer))
     notes_.around(operandOf(conversion, 0), Note::exposedAt, {keys_.of(pointer->getBeginLoc())});
   if (conversion.getCastKind() == CK_LValueToRValueBitCast && conversion.getType()->isIntegerType())

@@ -23,7 +23,7 @@ private:
   void noteKeptInField(const clang::Expr* value);
   void noteCast(clang::Stmt*& slot, clang::CastExpr& conversion);
   void noteCall(clang::Stmt*& slot, clang::CallExpr& call);
-  void noteConversion(clang::Stmt*& slot, const clang::Expr& pointer);
+  void noteConversion(clang::Stmt*& slot, const clang::Expr& pointer, llvm::StringRef text = {});
   void noteBits(clang::Stmt*& slot, const clang::Expr& source);
   void noteDifference(clang::BinaryOperator& difference);
   bool isWorthNoting(const clang::Expr& pointer) const;
@@ -32,7 +32,7 @@ private:
   clang::ASTContext& context_;
   analysis::Keys& keys_;
   NoteWriter& notes_;
-  llvm::DenseSet<const clang::Expr*> keptInField_;
+  llvm::DenseSet<const clang::Expr*> keptInField_, takenAsInt_;
   std::optional<analysis::PiecewiseCopies> copies_; // From its first memcpy on.
   std::optional<analysis::ByteQueues> queues_;      // From its first copy of a byte on.
   std::optional<ArithmeticNotes> arithmetic_;       // Unless the function is exempt.

@@ -166,8 +166,8 @@ private:
   void expose(Value* value, abi::Key key) {
     if (!startUp_.mentions(key) && !function_.isWeakForLinker()) return;
     const auto paired = remembered_.find(key);
-    if (paired == remembered_.end()) return checkExposure(builder_, key, value, nullptr);
-    checkExposure(builder_, key, paired->second, value);
+    const bool isPaired = paired != remembered_.end();
+    checkExposure(builder_, key, isPaired ? paired->second : value, isPaired ? value : nullptr);
   }
 
   Function& function_;

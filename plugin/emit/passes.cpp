@@ -11,6 +11,8 @@ void registerPasses(PassBuilder& builder) {
     passes.addPass(LowerNotes());
     passes.addPass(PrepareAllocations());
   });
+  builder.registerScalarOptimizerLateEPCallback(
+      [](FunctionPassManager& passes, OptimizationLevel) { passes.addPass(DropNeedlessChecks()); });
   // Any earlier, and allocations that stop escaping once they are inlined would stay.
   builder.registerOptimizerLastEPCallback([](ModulePassManager& passes, OptimizationLevel, auto...) {
     passes.addPass(createModuleToFunctionPassAdaptor(KeepBases()));

@@ -1,5 +1,5 @@
 // The IR passes. The first two run before optimisation, and let LLVM remove allocations that do not escape. The
-// others run after it.
+// third runs during it, and the others after it.
 #pragma once
 
 #include "llvm/IR/PassManager.h"
@@ -18,6 +18,10 @@ struct LowerNotes : llvm::PassInfoMixin<LowerNotes> {
 struct PrepareAllocations : llvm::PassInfoMixin<PrepareAllocations> {
   static bool isRequired() { return true; }
   static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& analyses);
+};
+
+struct DropNeedlessChecks : llvm::PassInfoMixin<DropNeedlessChecks> {
+  static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses);
 };
 
 struct KeepBases : llvm::PassInfoMixin<KeepBases> {

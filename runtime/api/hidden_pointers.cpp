@@ -44,7 +44,7 @@ bool mayTakeLock() {
 #pragma GCC visibility push(default)
 
 constinit std::atomic<std::uint32_t> abi::flowVersion = 1;
-constinit std::uintptr_t abi::heapBase = 0;
+constinit abi::HeapBounds abi::heapBounds{};
 
 void abi::addFlows(const Flow* flows, std::size_t count) {
   attach();

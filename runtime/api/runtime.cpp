@@ -32,7 +32,7 @@ void setUpHeap() {
   platform::keepSpareZeroes();
   if (!runtime.heap.initialise(reservationSize()))
     fatal("cannot reserve addresses for the heap: is ulimit -v too low?");
-  abi::heapBase = runtime.heap.space.base();
+  abi::heapBounds = {runtime.heap.space.base(), runtime.heap.space.size() << abi::tagBits};
 }
 
 // Otherwise the C library's free would be handed our blocks.

@@ -43,8 +43,7 @@ template <class Visitor> [[gnu::always_inline]] inline void visitWords(Visitor& 
 class Sieve {
 public:
   static constexpr std::size_t topByte = platform::AddressBytes::top; // Its offset in a word.
-  static constexpr std::size_t largestHeap = std::size_t{1} << abi::heapBits;
-  static_assert(abi::heapBits <= topByte * 8);
+  static constexpr std::size_t largestHeap = std::size_t{1} << topByte * 8;
 
   // The lowest bit of a tag shares the top byte. Only an aligned word may use it, or every -1 would be many candidates.
   static constexpr Address topTagBit = bitAt(platform::addressBits);

@@ -21,3 +21,18 @@ long bias(Stack& stack, long distance) {
   copy += distance;
   return *copy;
 }
+
+static int* headerOf(void* block) { return &static_cast<int*>(block)[-1]; }
+
+// Inlining may show that the pointer is read through.
+// CHECK-LABEL: define {{.*}}readHeader
+// CHECK-NOT: expose
+int readHeader(void* block) { return *headerOf(block); }
+
+// CHECK-LABEL: define {{.*}}readLater
+// CHECK: call {{.*}}expose
+int readLater(void* block, void (*wait)()) {
+  const int* header = headerOf(block);
+  wait();
+  return *header;
+}

@@ -99,6 +99,17 @@ struct Request {
 void* asArgument(const Request& request) { return reinterpret_cast<void*>(static_cast<std::intptr_t>(request.id)); }
 Request fromArgument(void* argument) { return {static_cast<int>(reinterpret_cast<std::intptr_t>(argument))}; }
 
+// Numbers that are only counts, though they come from pointers and are added to others.
+struct List {
+  int count, cursor;
+  Node* first; // The rest follow it.
+};
+Node** resume(List& list, Node** end, void* argument) {
+  list.count = end - &list.first;
+  list.cursor = static_cast<int>(reinterpret_cast<std::intptr_t>(argument));
+  return reinterpret_cast<Node**>(reinterpret_cast<char*>(&list) + list.cursor + list.count);
+}
+
 void library(std::atomic<std::shared_ptr<Node>>& shared, std::unordered_set<Node*>& set, void*& space,
              std::size_t size) {
   set.insert(shared.load().get());

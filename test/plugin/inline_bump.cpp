@@ -29,14 +29,14 @@ int deleted(int value) {
 // CHECK: icmp {{eq|ne}} ptr
 // CHECK: store volatile ptr
 // CHECK: @llvm.prefetch
-// CHECK: call preserve_mostcc {{.*}}@gleaner_abi5_refill_preserving(
+// CHECK: call preserve_mostcc {{.*}}@gleaner_abi6_refill_preserving(
 // CHECK-NOT: store ptr null
 // CHECK: ret ptr
 Node* initialised(Node* left, Node* right) { return new Node{left, right}; }
 
 // A collection may run in other(), before the fields are set.
 // CHECK-LABEL: @interrupted(
-// CHECK: @gleaner_abi5_refill_preserving(
+// CHECK: @gleaner_abi6_refill_preserving(
 // CHECK: store ptr null
 // CHECK: store ptr null
 // CHECK: @_Z5otherv
@@ -45,12 +45,12 @@ Node* interrupted() { return new Node{other(), other()}; }
 // The unwinder would not restore the extra registers for a landing pad.
 // CHECK-LABEL: @caught(
 // CHECK: load volatile ptr, ptr addrspace(257)
-// CHECK: invoke {{.*}}@gleaner_abi5_refill(
+// CHECK: invoke {{.*}}@gleaner_abi6_refill(
 Node* caught() try { return new Node{}; } catch (...) {
   return nullptr;
 }
 
 // CHECK-LABEL: @array(
-// CHECK: call {{.*}}@gleaner_abi5_allocate(
+// CHECK: call {{.*}}@gleaner_abi6_allocate(
 Node* array(int count) { return new Node[count]; }
 }

@@ -8,7 +8,7 @@
 
 #include "flows.hpp"
 
-#define GLEANER_ABI(name) "gleaner_abi5_" name
+#define GLEANER_ABI(name) "gleaner_abi6_" name
 
 namespace gleaner::abi {
 
@@ -88,12 +88,14 @@ void addFlows(const Flow* flows, std::size_t count) asm(GLEANER_ABI("add_flows")
 // Changes with each of those calls, and is never 0.
 extern std::atomic<std::uint32_t> flowVersion asm(GLEANER_ABI("flow_version"));
 
-// A number can point into the heap only if, without its tag, it is less than 2^heapBits above this.
-extern std::uintptr_t heapBase asm(GLEANER_ABI("heap_base"));
-inline constexpr unsigned heapBits = 40;
-
 // A user address has this many bits. Programs keep tags in those above.
-inline constexpr unsigned addressBits = 47;
+inline constexpr unsigned addressBits = 47, tagBits = 64 - addressBits;
+
+// A number can point into the heap only if (number - base) << tagBits is less than `shiftedSize`.
+struct HeapBounds {
+  std::uintptr_t base, shiftedSize;
+};
+extern HeapBounds heapBounds asm(GLEANER_ABI("heap_bounds"));
 
 // One for each conversion of a pointer to a number. The code there calls `expose` unless `quietIn` is the version.
 struct Exposure {
