@@ -67,7 +67,10 @@ void StartUp::emit() {
       callRuntime(builder, GLEANER_ABI("define_function"), {builder.getInt32(key), function});
     builder.CreateRetVoid();
   }
-  if (flows_) removeFromUsedLists(module_, [&](const Constant* used) { return used == flows_; });
+  if (flows_) {
+    flows_->setConstant(true);
+    removeFromUsedLists(module_, [&](const Constant* used) { return used == flows_; });
+  }
   appendToGlobalCtors(module_, constructor, beforeTheProgramsOwn);
 }
 
