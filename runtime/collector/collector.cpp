@@ -253,6 +253,7 @@ void Collector::pause(Allowance allowance) {
       if (!heap_.writtenPages.isTracking()) team_.work(markers_, never); // See WrittenPages::forEachTouched.
       team_.setSeats(std::max<std::size_t>(markers_ / 2, 1));
       nextPoll_ = heap_.claimedBytes() + pollStep;
+      if (cycle_.pauses >= Pacer::pausesBeforeSlowing) slowDownAt_ = 0;
     }
   }
   account(Clock::now() - start, platform::threadCpuTime() - cpuAtStart, ended);

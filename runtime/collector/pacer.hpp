@@ -60,6 +60,9 @@ public:
   // A program with little live data stays within two chunks. With a third of this it runs 20 to 70% slower.
   static constexpr std::size_t leastBudget = 3328 * kib;
 
+  // After this many, a collection is only just gaining on the program, which then has to help it.
+  static constexpr std::size_t pausesBeforeSlowing = 5;
+
   struct Settings {
     std::size_t growthPercent = 0;
     std::size_t heapLimit = 0; // Or 0 for none.
