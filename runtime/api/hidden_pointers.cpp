@@ -39,6 +39,21 @@ bool mayTakeLock() {
   if (exposure->hidingIn != 0) makeCellManual(heap::withoutTag(addressOf(object)), heap::withoutTag(addressOf(other)));
 }
 
+[[gnu::always_inline]] inline void keepIfPointer(Address word) {
+  if (runtime.heap.space.contains(heap::withoutTag(word)) && !(word & heap::Sieve::topTagBit) && mayTakeLock())
+    abi::makeManual(pointerTo(word));
+}
+
+// Up to a word, less one. A program may copy from the same place again and again, so this seldom asks the kernel.
+std::size_t readableBefore(Address at) {
+  constexpr std::size_t wanted = wordSize - 1;
+  const std::size_t onPage = at % platform::pageSize;
+  if (onPage >= wanted || at - onPage - addressOf(__builtin_frame_address(0)) - 1 < platform::pageSize) return wanted;
+  if (const auto cell = runtime.heap.space.cellAt(at); cell && cell->begin == at - onPage) return onPage;
+  const SavedErrno saved;
+  return platform::isReadable(at - wanted) ? wanted : onPage;
+}
+
 } // namespace
 
 #pragma GCC visibility push(default)
@@ -58,21 +73,14 @@ void abi::makeManual(const void* object) { makeCellManual(heap::withoutTag(addre
 
 void abi::resumeCopy(const void* source, std::size_t size) {
   const Address cut = addressOf(source);
-  for (std::size_t before = wordSize - std::min(size, wordSize - 1); before < wordSize; ++before) {
-    if (cut % platform::pageSize < before) {
-      const SavedErrno saved;
-      if (!platform::isReadable(cut - before)) return;
-    }
-    keepCut(heap::readWord(cut - before));
-  }
+  const std::size_t most = size == 0 ? 0 : readableBefore(cut);
+  for (std::size_t before = wordSize - std::min(size, wordSize - 1); before <= most; ++before)
+    keepIfPointer(heap::readWord(cut - before));
 }
 
 constinit thread_local abi::ByteStream abi::byteStreams[byteStreamCount]{};
 
-[[clang::preserve_most]] void abi::keepCut(std::uint64_t word) {
-  if (!(word & heap::Sieve::topTagBit) && runtime.heap.space.contains(heap::withoutTag(word)) && mayTakeLock())
-    makeManual(pointerTo(word));
-}
+[[clang::preserve_most]] void abi::keepCut(std::uint64_t word) { keepIfPointer(word); }
 
 void abi::noteDeque(const void* const* deque, std::size_t blockBytes) {
   api::withLifetimes([&](lifetimes::Lifetimes& lifetimes) {

@@ -80,8 +80,8 @@ std::size_t mostBudgetFor(Duration cost) { return 8 * mib + static_cast<std::siz
 Duration Pacer::allowanceFor(const Plan& plan, std::size_t pauses, const Round& last, std::size_t allocatedBytes) {
   if (pauses == 0) return plan.startsInBackground ? 0us : markTimeInPause;
 
-  // Slowing allocation does not slow writes. A program that writes as fast as the helpers rescan would keep a collection
-  // from ever ending.
+  // Slowing allocation does not slow writes. A program that writes as fast as the helpers rescan would keep a
+  // collection from ever ending.
   constexpr std::size_t patience = pausesBeforeSlowing + 3;
   double scale = 1;
   for (std::size_t pause = patience; pause < pauses; ++pause) scale *= 1.25;
