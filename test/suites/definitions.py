@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from applications import tests_of_applications
 from toolchain import Failure, Test, Toolchain, call
 
 HERE = Path(__file__).resolve().parent
@@ -25,7 +26,7 @@ def unpack(archive: Path, folder: Path, members: str = "*") -> Path:
 def debian_source(package: str, sources: Path, release: str = "$(RELEASE)") -> Path:
     """Fetches a source package from the machine's own mirror, and leaves apt's settings alone."""
     apt = sources / "apt"
-    if not list(apt.glob(f"{package}_*.orig.tar.*")):
+    if not list(apt.glob(f"{package}_*.orig.tar.?z")):
         (apt / "lists/partial").mkdir(parents=True, exist_ok=True)
         targets = subprocess.run(["apt-get", "indextargets", "--format", f"deb-src $(REPO_URI) {release} main",
                                   "Label: Debian"], capture_output=True, text=True, check=True).stdout
@@ -34,7 +35,7 @@ def debian_source(package: str, sources: Path, release: str = "$(RELEASE)") -> P
                    "-o", f"Dir::State::lists={apt}/lists", "-o", f"Dir::Cache={apt}"]
         call([*command, "update"], apt)
         call([*command, "source", "--tar-only", package], apt)
-    return unpack(next(apt.glob(f"{package}_*.orig.tar.*")), sources / package)
+    return unpack(next(apt.glob(f"{package}_*.orig.tar.?z")), sources / package)
 
 
 def options_of(test_text: str) -> list[str]:
@@ -163,4 +164,5 @@ def pugixml(sources: Path) -> list[Test]:
 SUITES: dict[str, Callable[[Path], list[Test]]] = {
     "uthash": uthash, "libiberty": libiberty, "lua": lua, "sqlite": sqlite, "pugixml": pugixml,
     "googletest": googletest, "libstdc++12": partial(libstdcxx, 12), "libstdc++16": partial(libstdcxx, 16),
+    "applications": lambda sources: tests_of_applications(partial(debian_source, sources=sources)),
 }
