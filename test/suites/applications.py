@@ -20,9 +20,10 @@ class Application:
 APPLICATIONS = [
     Application("perl", 'sh Configure -des -Dcc="$CC" -Doptimize=-O2 && make test_prep',
                 "cd t && ./perl TEST base/*.t comp/*.t cmd/*.t op/[a-eghl-r]*.t re/pat.t re/subst.t", 1999),
-    # Without its own pools, each object comes from malloc.
+    # Without its own pools, each object comes from malloc. One test needs SIGINT, which a background job ignores.
     Application("python3.11", "./configure --without-pymalloc OPT=-O2 && make",
-                "./python -m test test_dict test_list test_set test_gc test_weakref test_generators test_json", 20011),
+                "env --default-signal=INT ./python -m test test_dict test_list test_set test_gc test_weakref "
+                "test_generators test_json", 20011),
     # Its tests would preload another malloc.
     Application("git", 'make CC="$CC" CFLAGS=-O2 NO_CURL=1 NO_OPENSSL=1 NO_EXPAT=1 NO_GETTEXT=1 NO_TCLTK=1 NO_PERL=1',
                 "cd t && for each in t0000 t1300 t3200 t4013 t5300 t6402 t7810 t8002 t9300; do\n"
