@@ -55,6 +55,9 @@ std::optional<Address> placeOfSystemCall(const ucontext_t& context);
 // Zeroes the registers that only string functions and code with very many vectors use. They must be dead.
 void wipeUpperVectorRegistersIn(ucontext_t& context);
 
+// Zeroes the parts of a signal's frame that hold no register, and so may still have what the stack once did.
+void wipeGapsIn(ucontext_t& context);
+
 // The read or write that a signal cut short, where the code shows it. The kernel does not pass the call's number on.
 struct InterruptedTransfer {
   int file;

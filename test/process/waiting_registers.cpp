@@ -1,5 +1,5 @@
 // The registers that string functions use keep objects alive in a thread that runs or makes its own system call. They
-// do not in one that waits in the C library.
+// do not in one that waits in the C library. A pause changes no register of a running thread.
 // REQUIRES: avx512f
 // RUN: %gxx %s -o %t && %t
 #include <sys/syscall.h>
@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <fstream>
+#include <numeric>
 #include <string>
 #include <thread>
 
@@ -65,7 +66,38 @@ OPAQUE static void check(void (*wait)(), bool (Probes::*outcome)() const) {
   CHECK(write(pipeEnds[1], "", 1) == 1);
 }
 
+#define EACH_VECTOR(instruction)                                                                                       \
+  ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n" instruction        \
+  "\n.endr\n"
+
+// Nothing that the compiler keeps in a vector register lives across this.
+OPAQUE static void spinBetween(const long* before, long* after) { // NOLINT(readability-non-const-parameter)
+  asm volatile(
+      EACH_VECTOR("vmovdqu64 64 * \\n(%0), %%zmm\\n") "kmovw 2048(%0), %%k1\n"
+                                                      "movl $1, (%2)\n"
+                                                      "1: cmpb $0, (%3)\n"
+                                                      "je 1b\n" EACH_VECTOR(
+                                                          "vmovdqu64 %%zmm\\n, 64 * \\n(%1)") "kmovw %%k1, 2048(%1)"
+      :
+      : "r"(before), "r"(after), "r"(&holder), "r"(&isReleased)
+      : "memory");
+}
+
+static void checkValues() {
+  std::array<long, 32 * 8 + 1> before{}, after{};
+  std::iota(before.begin(), before.end(), 1);
+  holder = 0;
+  isReleased = false;
+  std::thread thread(spinBetween, before.data(), after.data());
+  while (!holder) std::this_thread::yield();
+  gc::collect();
+  isReleased = true;
+  thread.join();
+  CHECK(before == after);
+}
+
 int main() {
+  checkValues();
   check(spin, &Probes::allSurvive);
   check(waitByOwnCall, &Probes::allSurvive);
   check(waitInLibrary, &Probes::die);

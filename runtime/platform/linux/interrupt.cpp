@@ -76,6 +76,7 @@ void onSignal(int number, siginfo_t* info, void* context) {
   if (const auto call = placeOfSystemCall(interrupted);
       call && areInOneModule(*call, addressOf(__builtin_return_address(0))))
     wipeUpperVectorRegistersIn(interrupted);
+  wipeGapsIn(interrupted);
   ourHandler.load()();
   const std::optional<long> result = resultOfSystemCall(interrupted);
   if (result && (*result == -EINTR || *result > 0))

@@ -130,18 +130,52 @@ std::optional<Address> placeOfSystemCall(const ucontext_t& context) {
   return after - lengthOfSyscall;
 }
 
-// The frame has the standard layout of XSAVE, and the kernel describes it at the end of the legacy part.
-void wipeUpperVectorRegistersIn(ucontext_t& context) {
-  constexpr unsigned layoutLeaf = 0xd, component = 7, size = 16 * 64;
+namespace {
+
+// A signal's frame has the standard layout of XSAVE, and the kernel describes it at the end of the legacy part.
+std::size_t sizeOfSavedState(const ucontext_t& context) {
   const Address state = addressOf(context.uc_mcontext.fpregs);
-  if (!state) return;
+  if (!state) return 0;
   const auto& saved = *pointerTo<const _fpx_sw_bytes>(state + sizeof(_fpstate) - sizeof(_fpx_sw_bytes));
-  if (saved.magic1 != FP_XSTATE_MAGIC1 || !(saved.xstate_bv >> component & 1)) return;
-  static constinit Relaxed<unsigned> offset; // Asking takes a virtual machine many microseconds.
-  if (unsigned found = 0, unused = 0;
-      !offset && __get_cpuid_count(layoutLeaf, component, &unused, &found, &unused, &unused))
-    offset = found;
-  if (offset && offset + size <= saved.xstate_size) std::memset(pointerTo(state + offset), 0, size);
+  return saved.magic1 == FP_XSTATE_MAGIC1 ? saved.xstate_size : 0;
+}
+
+// The components that the return from the signal loads. It zeroes the others.
+Bits& componentsInUse(ucontext_t& context) {
+  return *pointerTo<Bits>(addressOf(context.uc_mcontext.fpregs) + sizeof(_fpstate));
+}
+
+// As offsets. Asking takes a virtual machine many microseconds.
+Range placeOfComponent(std::size_t component) {
+  constexpr unsigned layoutLeaf = 0xd;
+  static constinit std::array<Relaxed<std::uint64_t>, bitsPerWord> known;
+  if (unsigned size = 0, offset = 0, unused = 0;
+      !known[component] && __get_cpuid_count(layoutLeaf, component, &size, &offset, &unused, &unused))
+    known[component] = std::uint64_t{offset + size} << 32 | offset;
+  return {known[component] & UINT32_MAX, known[component] >> 32};
+}
+
+} // namespace
+
+void wipeUpperVectorRegistersIn(ucontext_t& context) {
+  constexpr std::size_t component = 7;
+  if (sizeOfSavedState(context) > 0) componentsInUse(context) &= ~bitAt(component);
+}
+
+// The components are not in the order of their numbers.
+void wipeGapsIn(ucontext_t& context) {
+  constexpr std::size_t inLegacyPart = 2, endOfHeader = sizeof(_fpstate) + sizeof(_xsave_hdr);
+  const std::size_t size = sizeOfSavedState(context);
+  for (std::size_t at = endOfHeader; at < size;) {
+    Range next{size, size};
+    forEachBit(componentsInUse(context) & ~lowBits(inLegacyPart), [&](std::size_t component) {
+      const Range place = placeOfComponent(component);
+      if (place.empty()) next = {0, size}; // It could be anywhere.
+      if (place.end > at && place.begin < next.begin) next = place;
+    });
+    if (next.begin > at) std::memset(pointerTo(addressOf(context.uc_mcontext.fpregs) + at), 0, next.begin - at);
+    at = next.end;
+  }
 }
 
 std::optional<InterruptedTransfer> interruptedTransfer(const ucontext_t& context) {
