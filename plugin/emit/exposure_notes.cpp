@@ -114,8 +114,9 @@ void ExposureNotes::noteResumedCopy(CallExpr& call) {
 }
 
 void ExposureNotes::noteCast(Stmt*& slot, CastExpr& conversion) {
-  if (context_.hasSameUnqualifiedType(conversion.getType(), context_.IntTy))
-    takenAsInt_.insert(conversion.getSubExpr()->IgnoreParens());
+  if (const CastExpr* inner = asConversionToInteger(conversion.getSubExpr());
+      inner && context_.hasSameUnqualifiedType(conversion.getType(), context_.IntTy))
+    takenAsInt_.insert(inner);
   if (conversion.getCastKind() == CK_PointerToIntegral) {
     // As the argument of a callback, which carries a number.
     const bool isNumber = takenAsInt_.contains(&conversion) && conversion.getSubExpr()->getType()->isVoidPointerType();

@@ -48,7 +48,8 @@ bool mayTakeLock() {
 std::size_t readableBefore(Address at) {
   constexpr std::size_t wanted = wordSize - 1;
   const std::size_t onPage = at % platform::pageSize;
-  if (onPage >= wanted || at - onPage - addressOf(__builtin_frame_address(0)) - 1 < platform::pageSize) return wanted;
+  const Range pageBelow{at - onPage - platform::pageSize, at - onPage};
+  if (onPage >= wanted || pageBelow.contains(addressOf(__builtin_frame_address(0)))) return wanted;
   if (const auto cell = runtime.heap.space.cellAt(at); cell && cell->begin == at - onPage) return onPage;
   const SavedErrno saved;
   return platform::isReadable(at - wanted) ? wanted : onPage;

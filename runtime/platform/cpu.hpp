@@ -52,7 +52,8 @@ std::optional<long> resultOfSystemCall(const ucontext_t& context);
 // The address of the instruction, if it found its thread in one or just after it.
 std::optional<Address> placeOfSystemCall(const ucontext_t& context);
 
-// Zeroes the registers that only string functions and code with very many vectors use. They must be dead.
+// Zeroes the registers that only string functions and code with very many vectors use. They must be dead. Their
+// copies in the frame become a gap.
 void wipeUpperVectorRegistersIn(ucontext_t& context);
 
 // Zeroes the parts of a signal's frame that hold no register, and so may still have what the stack once did.

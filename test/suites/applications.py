@@ -1,4 +1,4 @@
-"""Whole programs, each built by its own build system with only the compiler changed, and part of its own tests."""
+"""Whole programs, each built by its own build system, and part of its own tests."""
 
 import shutil
 from collections.abc import Callable
